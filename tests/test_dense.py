@@ -108,8 +108,10 @@ def test_what_a_bound_matrix_says_of_its_rows():
 
 def test_a_pooled_spectrum_is_the_same_as_one_written_out():
     power = np.array([[1.0], [2], [3], [4]])
-    long = Spectrum(np.array([2.0, 1, 1, 1]), np.ones(4), power, np.ones(1), 9, 2)
-    short = Spectrum(np.array([2.0, 1]), np.array([1.0, 3]), np.array([[1], [9]]), np.ones(1), 9, 2)
+    long = Spectrum(np.array([2.0, 1, 1, 1]), np.ones(4), power, np.ones(1), 9, 2, np.ones(4))
+    short = Spectrum(
+        np.array([2.0, 1]), np.array([1.0, 3]), np.array([[1], [9]]), np.ones(1), 9, 2, np.ones(2)
+    )
     assert short.pooled and not long.pooled
     assert_allclose(long.df(LAM) + long.residual_df(LAM), 9)
     for curve in "df", "residual_df", "rss", "gcv", "reml":

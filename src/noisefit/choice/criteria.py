@@ -9,7 +9,8 @@ from noisefit.checks import Array
 from noisefit.choice.case import Case
 from noisefit.linear.spectrum import complements, filter_factors
 from noisefit.models.blur.bound import BoundBlur
-from noisefit.models.protocol import row_by_row
+from noisefit.models.operator.bound import SmallOperator
+from noisefit.models.protocol import Bound, Decomposed
 
 ROBUSTNESS = 0.1  # γ in robust GCV; one would give plain GCV
 
@@ -45,9 +46,18 @@ def loo(case: Case, lams: Array, who: str = '"loo"') -> Array:
 
 def kfold(case: Case, lams: Array) -> Array:
     """The mean squared error in predicting each fold from all the others."""
-    return row_by_row(case.bound, '"kfold"', "a refit without each fold").kfold(
-        lams, **case.folding
-    )
+    bound = row_by_row(case.bound, '"kfold"', "a refit without each fold")
+    return bound.kfold(lams, **case.folding)
+
+
+def row_by_row(bound: Bound, who: str, need: str) -> Decomposed:
+    """The model, if it can be taken row by row, or else a refusal on behalf of the rule `who`."""
+    if isinstance(bound, Decomposed) and not isinstance(bound, SmallOperator):
+        return bound
+    reason = "an operator or a large sparse matrix is known only by its products"
+    if isinstance(bound, BoundBlur):
+        reason = "a Blur has no rows to read, and less a fold it is no longer a convolution"
+    raise ValueError(f'{who} needs {need}, but {reason}. Use "auto" or "gcv"')
 
 
 def gcv(case: Case, lams: Array) -> Array:

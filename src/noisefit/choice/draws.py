@@ -62,7 +62,7 @@ def spectral_variances(
 
     # A bin's error in x is shared evenly along Lx. Rounding mixes the faintest vectors with the
     # unseen ones, so those all get one size.
-    squares = bins.total(bound.spectrum.counts * bound.lengths**2)
+    squares = bins.total(bound.spectrum.counts * bound.spectrum.lengths**2)
     squares = np.r_[1, squares, shares.unseen.sum() if shares else hidden]
     mixed = np.r_[False, bins.sigma < min(ACCUMULATED_ERROR * sigma[0], within.min()), True]
     expected[..., mixed] = expected[..., mixed].sum(axis=-1, keepdims=True)

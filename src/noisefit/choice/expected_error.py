@@ -38,7 +38,7 @@ def expected_errors(
     directions that are `unseen`.
     """
     spectrum = bound.spectrum
-    gain = bins.total(spectrum.counts * (bound.lengths / spectrum.sigma) ** 2) / bins.counts
+    gain = bins.total(spectrum.counts * (spectrum.lengths / spectrum.sigma) ** 2) / bins.counts
     variance = np.array([mixture.variance for mixture in mixtures])[..., None]
     signal = np.array([mixture.signal[mixture.rows] for mixture in mixtures])
     noise = np.array([mixture.noise[mixture.rows] for mixture in mixtures])
@@ -62,7 +62,7 @@ def fine_detail(bound: Bound) -> tuple[float, float]:
     """The share of the last resolved ξ² at which it starts, and its power of the rank."""
     if bound.data.ndim > 2 or (isinstance(bound, Products) and spans_axes(bound.L)):
         return PICTURE_DETAIL
-    as_identity = np.allclose(bound.lengths / bound.lengths[0], 1, 0.01)
+    as_identity = np.allclose(bound.spectrum.lengths / bound.spectrum.lengths[0], 1, 0.01)
     return JUMP_DETAIL if as_identity else (1, JUMP_DETAIL[1])
 
 

@@ -12,8 +12,8 @@ from noisefit.choice.error_bars import ErrorBars
 from noisefit.choice.rows.part import Part
 from noisefit.choice.rules import Choice, Rule
 from noisefit.choice.uncertainty import error_bars
+from noisefit.linear.system import Solution
 from noisefit.models.operator.bound import BoundOperator
-from noisefit.models.protocol import Solution
 
 REFOCUSINGS = 3
 
@@ -31,7 +31,8 @@ class Outcome:
     norm: ClassVar[str] = "l2"  # of the penalty
 
     def fitted(self) -> Array:
-        return self.part.case.bound.fitted(self.solution)
+        found = self.solution.fitted
+        return self.part.case.bound.fitted(self.solution) if found is None else found
 
     def noise_levels(self) -> Array | None:
         """The noise level between the ends of its interval, (3, k), if this fit has its own."""

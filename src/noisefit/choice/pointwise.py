@@ -35,12 +35,12 @@ class ApproximateShares:
         self.shapes = np.array(np.broadcast_arrays(variance.noise, variance.bias))
         self.axes = tuple(range(1, self.shapes.ndim - 1))
         self.totals = size * self.shapes.mean(axis=self.axes)
-        gains = filter_factors(spectrum.sigma, lam) * bound.lengths / spectrum.sigma
+        gains = filter_factors(spectrum.sigma, lam) * spectrum.lengths / spectrum.sigma
         left = np.min(self.totals[0] - gains**2 @ spectrum.counts)
         self.free = max(float(left), 0) if spectrum.free else 0
         self.unseen = max(size - spectrum.free - spectrum.counts.sum(), 0)
         if self.unseen < 1:  # any bias that the spectrum does not know of comes from an open edge
-            seen = complements(spectrum.sigma, lam) ** 2 @ (spectrum.counts * bound.lengths**2)
+            seen = complements(spectrum.sigma, lam) ** 2 @ (spectrum.counts * spectrum.lengths**2)
             self.totals[1] = np.minimum(self.totals[1], seen / lam**2)
 
     def __call__(self, errors: Array) -> Array:

@@ -11,7 +11,7 @@ from noisefit.choice import criteria, grid
 from noisefit.choice.case import Case
 from noisefit.choice.estimates import corrected
 from noisefit.choice.search import match_residual, refine, search_range
-from noisefit.models.blur.bound import BoundBlur
+from noisefit.models.operator.bound import BoundOperator, SmallOperator
 from noisefit.precision import ACCUMULATED_ERROR
 
 
@@ -67,10 +67,10 @@ def discrepancy(case: Case) -> Choice:
     """Leave a residual as large as the noise: the level given, or corrected leave-one-out."""
     s = case.spectrum
     lams = case.lams
-    if case.noise_std is None and case.bound.limitation and not isinstance(case.bound, BoundBlur):
+    if case.noise_std is None and isinstance(case.bound, BoundOperator | SmallOperator):
         raise ValueError(
-            f'"discrepancy" estimates the noise by leave-one-out, which {case.bound.limitation[0]} '
-            'cannot do. Give noise_std, or use "auto"'
+            '"discrepancy" estimates the noise by leave-one-out, which an operator or a large '
+            'sparse matrix cannot do. Give noise_std, or use "auto"'
         )
     variance = corrected_loo(case) if case.noise_std is None else case.noise_std**2
     target, rss = s.samples * variance, s.rss(lams)

@@ -50,10 +50,11 @@ class Decomposition:
         c = self.U.T @ self.centre(b)
         return self.X @ (f / self.sigma[:, None] * c) + self.Z @ (self.Q.T @ b)
 
-    def spectrum(self, c: Array, outside: Array) -> Spectrum:
-        """Square what `split` returned."""
-        counts = np.ones(len(self.sigma))
-        return Spectrum(self.sigma, counts, c**2, column_norms(outside) ** 2, *self.Q.shape)
+    def spectrum(self, c: Array, outside: Array, unknowns: int) -> Spectrum:
+        """Square what `split` returned. Any intercept comes after so many `unknowns`."""
+        counts, lengths = np.ones(len(self.sigma)), column_norms(self.X[:unknowns])
+        left = column_norms(outside) ** 2
+        return Spectrum(self.sigma, counts, c**2, left, len(self.U), self.Q.shape[1], lengths)
 
 
 def working_memory(m: float, n: float) -> float:

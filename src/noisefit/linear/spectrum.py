@@ -55,6 +55,7 @@ class Spectrum:
     outside: Array  # (k,) squared norm of the data outside the model's range
     samples: int  # m
     free: int  # directions fitted at no penalty
+    lengths: Array  # (r,) how far x moves when Lx moves by one along each singular vector
 
     @property
     def spare(self) -> float:

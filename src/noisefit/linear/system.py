@@ -23,6 +23,13 @@ class Term(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Solution:
+    x: Array  # (..., k)
+    intercept: Array  # (k,)
+    fitted: Array | None = None  # if it includes light from beyond a frame, which x cannot give
+
+
+@dataclass(frozen=True)
 class System:
     """Minimise ‖Au + β·constant − b‖² + λ²‖Lu‖² over u and β. The rows are already weighted.
 
@@ -37,7 +44,7 @@ class System:
     size: int
     constant: Array | None = None  # (rows,) the roots of the weights, if there is an intercept
     visible: Product = lambda u: u  # takes (size, j) unknowns to x in its own shape, (..., j)
-    predicted: Product | None = None  # takes them to the unweighted Ax, if x alone cannot give it
+    predicted: Callable[[Array], Array | None] = lambda u: None  # and to a `Solution`'s `fitted`
     ridge: Callable[[Array, Array], Ridge] | None = None  # its own, from b and a first guess
     variation: Term | None = None  # ‖Lu‖₁, if L is the model's own
 
@@ -60,11 +67,12 @@ class System:
             return self
         return self.without(self.constant[:, None] / np.linalg.norm(self.constant))
 
-    def intercept(self, u: Array) -> Array:
-        """The best β for each column of unknowns, which is zero if there is no intercept."""
-        if self.constant is None:
-            return np.zeros(u.shape[1])
-        return self.constant @ (self.b - self.forward(u)) / np.sum(self.constant**2)
+    def solution(self, u: Array) -> Solution:
+        """What the user sees of each column of unknowns, with the best β if there is one."""
+        intercept = np.zeros(u.shape[1])
+        if self.constant is not None:
+            intercept = self.constant @ (self.b - self.forward(u)) / np.sum(self.constant**2)
+        return Solution(self.visible(u), intercept, self.predicted(u))
 
     def without(self, Q: Array) -> "System":
         """What is left to fit once the orthonormal columns of Q have been fitted for free."""

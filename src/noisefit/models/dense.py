@@ -12,14 +12,13 @@ from noisefit.checks import Array, Indices, squarable
 from noisefit.linear.shortcut import loo_squares
 from noisefit.linear.spectrum import Spectrum, complements, filter_factors, relative_complements
 from noisefit.linear.svd import column_norms
-from noisefit.linear.system import System
+from noisefit.linear.system import Solution, System
 from noisefit.models.protocol import (
     Bound,
     Densities,
     Residuals,
     Response,
     Shares,
-    Solution,
     Variance,
 )
 from noisefit.models.stationary import Cosines, lagged, stationary_response
@@ -41,18 +40,13 @@ class BoundMatrix(Bound):
 
     @cached_property
     def spectrum(self) -> Spectrum:
-        return self.model.parts.spectrum(*self._split)
-
-    @cached_property
-    def lengths(self) -> Array:
-        X = self.model.parts.X[: self.model.shape[1]]
-        return np.sqrt(np.einsum("ij,ij->j", X, X))
+        return self.model.parts.spectrum(*self._split, self.model.shape[1])
 
     def loadings(self) -> Array | None:
         X, spectrum = self.model.parts.X, self.spectrum
         # Short of full rank, a faint column more likely means a blind spot than a small unit.
         full_rank = len(spectrum.sigma) + spectrum.free == min(len(X), spectrum.samples)
-        lengths = self.lengths
+        lengths = spectrum.lengths
         if not (full_rank and np.allclose(lengths, lengths[:1], atol=0)):
             return None
         return (X[: self.model.shape[1]] / lengths) ** 2

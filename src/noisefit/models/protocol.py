@@ -8,21 +8,15 @@ vectors are at hand is `Decomposed`. Arrays end in an axis of k, and `lam` holds
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from noisefit.checks import Array, Indices, Mask
 from noisefit.linear.spectrum import Spectrum
-from noisefit.linear.system import System
+from noisefit.linear.system import Solution, System
 
 # From F frequencies in radians a sample, and the length of the record, to c kinds of noise: the
 # power that a filter leaves along one axis, (c, F), and that of any white noise added later, (c,).
 Densities = Callable[[Array, int], tuple[Array, Array]]
-
-
-@dataclass(frozen=True)
-class Solution:
-    x: Array  # (..., k)
-    intercept: Array  # (k,)
 
 
 @dataclass(frozen=True)
@@ -71,8 +65,6 @@ class Shares:
 class Bound(ABC):
     """A model together with its data."""
 
-    # What the model is, and why it cannot be taken row by row, for a message. None if it can.
-    limitation: ClassVar[tuple[str, str] | None] = None
     columns: tuple[int, ...]  # the last axis that the user expects of a result: () or (k,)
     data: Array  # (..., k) b, with an axis for each direction in which rows have neighbours
     weights: Array  # of the rows. It broadcasts to the shape of one column of `data`
@@ -81,11 +73,6 @@ class Bound(ABC):
     @abstractmethod
     def spectrum(self) -> Spectrum:
         """Exact, pooled or estimated."""
-
-    @property
-    @abstractmethod
-    def lengths(self) -> Array:
-        """How far x moves when Lx moves by one along each singular vector, (r,)."""
 
     @abstractmethod
     def solve(self, lam: Array) -> Solution: ...
@@ -166,11 +153,3 @@ class Decomposed(Protocol):
 
     def with_intercept(self, columns: Indices) -> Bound:
         """The same model for some of the columns, with a free constant added."""
-
-
-def row_by_row(bound: Bound, who: str, need: str) -> Decomposed:
-    """The model, if it can be taken row by row, or else a refusal on behalf of the rule `who`."""
-    if isinstance(bound, Decomposed) and not bound.limitation:
-        return bound
-    kind, reason = bound.limitation or ("this model", "it is not decomposed")
-    raise ValueError(f'{who} needs {need}, which {kind} cannot give: {reason}. Use "auto" or "gcv"')

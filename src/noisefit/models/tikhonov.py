@@ -98,7 +98,8 @@ class Tikhonov:
 
     def spectrum(self, b: ArrayLike) -> Spectrum:
         """The singular values, with the data's power along each singular vector."""
-        return self.parts.spectrum(*self.parts.split(self.whiten(self.as_columns(b)[0])))
+        split = self.parts.split(self.whiten(self.as_columns(b)[0]))
+        return self.parts.spectrum(*split, self.shape[1])
 
     def df(self, lam: ArrayLike) -> Array:
         """Degrees of freedom: the trace of the hat matrix."""

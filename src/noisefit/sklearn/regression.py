@@ -36,7 +36,7 @@ def regress_table(table: TrainingTable, intercept: bool) -> Regression:
     model = Tikhonov(table.X - x_origin, weights=weights, intercept=intercept)
     parts = model.parts
     b = model.whiten(table.Y - y_origin)
-    spectrum = replace(parts.spectrum(*parts.split(b)), samples=samples)
+    spectrum = replace(parts.spectrum(*parts.split(b), n), samples=samples)
     if parts.sigma.size:
         factors, lam, variance = average_fit(model.factored, b, spectrum, table.readings)
     else:

@@ -63,8 +63,8 @@ def factors(sigma: Array, lams: Array) -> Array:
 
 def pool(bound: Bound) -> Bins:
     """Cut a non-empty spectrum into bins of even width in log(rank/σ)."""
-    sigma = bound.spectrum.sigma
-    counts = bound.spectrum.counts
+    spectrum = bound.spectrum
+    sigma, counts = spectrum.sigma, spectrum.counts
     depth = np.log(sigma[0] / sigma)
     # Equal singular values come in no particular order, so they share a rank and a bin.
     rank = np.cumsum(counts)[np.searchsorted(depth, depth + ARITHMETIC) - 1]
@@ -72,7 +72,7 @@ def pool(bound: Bound) -> Bins:
     width = np.hypot(LEAST_BIN_WIDTH, position[-1] / BIN_COUNT)
     starts = np.unique(position // width, return_index=True)[1]
     sizes = np.add.reduceat(counts, starts)
-    gain = np.add.reduceat(counts * (bound.lengths * sigma[0] / sigma) ** 2, starts) / sizes
+    gain = np.add.reduceat(counts * (spectrum.lengths * sigma[0] / sigma) ** 2, starts) / sizes
     mean_depth = np.add.reduceat(counts * depth, starts) / sizes
     # One bin cannot show its noise. The unseen error would then make any shrinking seem harmless.
     flat = len(starts) == 1

@@ -56,10 +56,10 @@ class ConstrainedProblem:
 
 def condition(bound: Bound, lam: float) -> float:
     """About the condition number of A stacked on λL."""
-    sizes = np.hypot(bound.spectrum.sigma, lam) / bound.lengths
+    sizes = np.hypot(bound.spectrum.sigma, lam) / bound.spectrum.lengths
     if not sizes.size:
         return 1.0
-    least = min(sizes.min(), lam / bound.lengths.min())
+    least = min(sizes.min(), lam / bound.spectrum.lengths.min())
     return float(sizes.max() / max(least, ARITHMETIC * sizes.max()))
 
 

@@ -17,7 +17,6 @@ from noisefit.choice.rows.part import holding
 from noisefit.choice.rows.settle import settle
 from noisefit.choice.rules import RULES
 from noisefit.models.dense import BoundMatrix
-from noisefit.models.protocol import Solution
 from noisefit.precision import NEGLIGIBLE
 
 
@@ -29,11 +28,6 @@ class Constrained(Outcome):
     masses: Indices | None = None  # the entries of x that went unpenalised
 
     floor: ClassVar[float] = 0.0
-
-    def fitted(self) -> Array:
-        if predicted := self.problem.whole.predicted:
-            return predicted(np.column_stack([column.u for column in self.columns]))
-        return super().fitted()
 
     def noise_levels(self) -> Array:
         levels = self._judged(lambda fit: inference.constrained_levels(fit.part, fit.columns))
@@ -160,11 +154,10 @@ def refit_columns(outcome: Outcome, rule: str, rng: Any, progress: bool | None) 
         if column.fit is not column.free or column.u.size != outcome.solution.x[..., 0].size:
             column.polish()
 
-    whole, u = problem.whole, np.column_stack([column.u for column in columns])
     found = np.array([column.fit.lam for column in columns])
     choice = replace(choice, lam=np.where(found == lams, choice.lam, found))
     df = np.array([column.fit.df for column in columns])
-    solution = Solution(whole.visible(u), whole.intercept(u))
+    solution = problem.whole.solution(np.column_stack([column.u for column in columns]))
     by_default = rule == "auto" and case.given_lams is None
     return Constrained(outcome.part, choice, solution, df, problem, columns, by_default)
 

@@ -60,7 +60,7 @@ def judged_directly(part: Part) -> Iterator[Part]:
 
 def damping(case: Case) -> float:
     """The ratio of the model's strongest response to its weakest."""
-    gains = case.spectrum.sigma / case.bound.lengths
+    gains = case.spectrum.sigma / case.spectrum.lengths
     return float(gains.max() / gains.min()) if gains.size else np.inf
 
 

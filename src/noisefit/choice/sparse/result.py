@@ -17,7 +17,6 @@ from noisefit.choice.sparse.path import Path, Trial
 from noisefit.choice.sparse.problem import SparseProblem, first_guesses
 from noisefit.choice.sparse.search import Criterion, choose
 from noisefit.linear.spectrum import filter_factors
-from noisefit.models.protocol import Solution
 from noisefit.noise.colours import recursive
 from noisefit.noise.scale import with_interval
 from noisefit.precision import NEGLIGIBLE
@@ -30,14 +29,10 @@ NO_BAND = (
 
 @dataclass(frozen=True, eq=False)
 class Sparse(Outcome):
-    predicted: Array | None  # the fitted values, if x alone cannot give them
     levels: Array | None  # (3, k), if the default rule had a free choice of λ
     converged: bool
 
     norm: ClassVar[str] = "l1"
-
-    def fitted(self) -> Array:
-        return super().fitted() if self.predicted is None else self.predicted
 
     def noise_levels(self) -> Array | None:
         return self.levels
@@ -86,11 +81,9 @@ def sparsify(part: Part, rule: str, nonnegative: bool, rng: Any, progress: bool 
     grids, curves, lams, df, unknowns, converged = zip(*found, strict=True)
     matched = case.noise_std if rule == "discrepancy" else None
     choice = on_one_grid(grids, curves, np.array(lams), matched)
-    whole, u = problem.whole, np.hstack(unknowns)
-    solution = Solution(whole.visible(u), whole.intercept(u))
-    predicted = whole.predicted(u) if whole.predicted else None
+    solution = problem.whole.solution(np.hstack(unknowns))
     own = levels if rule == "auto" and given is None else None
-    return Sparse(part, choice, solution, np.array(df), predicted, own, all(converged))
+    return Sparse(part, choice, solution, np.array(df), own, all(converged))
 
 
 def on_one_grid(grids: Any, curves: Any, lam: Array, matched: Array | None) -> Choice:

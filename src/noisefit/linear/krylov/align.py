@@ -23,13 +23,12 @@ def align(
     samples: int,
     free: int,
     rank: int,
-) -> tuple[Spectrum, Array]:
+) -> Spectrum:
     """The probes' nodes and weights give σ and the counts, and each column of data the power.
 
     The counts add up as they must: to the samples that are not `free`, and to at most `rank`
     within the model's range. Below its floor a column's nodes say nothing of where its weight
     lies, so there it is taken to lie like the counts, as noise would.
-    Also returns each node's length.
     """
     probe = merged_nodes(probes)
     shares = np.column_stack(list(map(partial(calibrated, probe), data, floors)))
@@ -42,8 +41,8 @@ def align(
         counts[counts.argmax()] += spare
         shares[1] += shares[0]
         shares[0] = 0
-    spectrum = Spectrum(probe.sigma[::-1], counts[::-1], shares[:0:-1], shares[0], samples, free)
-    return spectrum, probe.lengths[::-1]
+    sigma, lengths = probe.sigma[::-1], probe.lengths[::-1]
+    return Spectrum(sigma, counts[::-1], shares[:0:-1], shares[0], samples, free, lengths)
 
 
 def merged_nodes(probes: list[Quadrature]) -> Quadrature:

@@ -41,8 +41,6 @@ class SpectrumEstimate:
     """A spectrum that is accurate for the λ that each of k columns is likely to need."""
 
     spectrum: Spectrum
-    lengths: Array  # (r,)
-    lams: Array  # (k,) where it was made accurate
     probe: Array  # (m,) the first vector of random signs
     projections: list[Projected | None]  # for each column and then that probe, if there was room
     reach: Array  # (2, k + 1) the least and greatest λ that it serves, for each of those
@@ -103,13 +101,11 @@ def estimate_spectrum(
         probes.append(probe.quadrature())
     clock.close()
     rank = system.size - preconditioner.null.shape[1]
-    spectrum, lengths = align(probes, data, low, rows, free.shape[1], rank)
+    spectrum = align(probes, data, low, rows, free.shape[1], rank)
     if probes[0].outside + probes[0].weight[probes[0].sigma < min(lams)].sum() < 0.5:
         low = 0 * low  # no singular value is left for a smaller λ to find
     served = np.array([[*low, low.min()], [*high, high.max()]])
-    return SpectrumEstimate(
-        spectrum, lengths, np.array(lams), z, projections, served, steps, bool(resolved)
-    )
+    return SpectrumEstimate(spectrum, z, projections, served, steps, bool(resolved))
 
 
 def advance(processes: list[Process], lam: float, clock: Iterator[int]) -> bool:

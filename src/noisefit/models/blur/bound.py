@@ -26,7 +26,6 @@ WAVES = 20_000  # about enough of them to measure a correlation
 class BoundBlur(Bound):
     """What follows from the pictures' coefficients `c` along the waves of a convolution."""
 
-    limitation = "a Blur", "it has no rows to read, and less a fold it is no longer a convolution"
     psf: Array
     canvas: Canvas
     convolution: Convolution  # whose spectrum the rules see
@@ -46,10 +45,6 @@ class BoundBlur(Bound):
     @cached_property
     def spectrum(self) -> Spectrum:
         return self.convolution.pool(self.c)
-
-    @property
-    def lengths(self) -> Array:
-        return self.convolution.groups.lengths
 
     def loo(self, lams: Array) -> Array:
         """Where waves wrap round, every pixel has the same leverage."""

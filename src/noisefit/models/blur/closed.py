@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from noisefit.checks import Array, Indices
+from noisefit.linear.system import Solution
 from noisefit.models.blur.bound import BoundBlur
 from noisefit.models.blur.filled import FilledBlur
 from noisefit.models.blur.kernel import kernel_caveat
 from noisefit.models.blur.seams import edges_misfit
 from noisefit.models.blur.waves import Cosine
-from noisefit.models.protocol import Residuals, Solution
+from noisefit.models.protocol import Residuals
 from noisefit.precision import ROOT_EPSILON
 
 

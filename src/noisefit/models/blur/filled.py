@@ -9,16 +9,17 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from noisefit.checks import Array, Indices
+from noisefit.linear.system import Solution
 from noisefit.models.blur.bound import BoundBlur
 from noisefit.models.blur.canvas import PILOT
 from noisefit.models.blur.kernel import kernel_caveat
 from noisefit.models.blur.taper import Taper
-from noisefit.models.protocol import Residuals, Solution
+from noisefit.models.protocol import Residuals
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Restoration(Solution):
-    fitted: Array  # it includes light from beyond the frame, so x alone would not give it
+    fitted: Array
     settled: bool
 
 
@@ -102,4 +103,4 @@ class FilledBlur(BoundBlur):
         settled = np.empty(len(lam), bool)
         for j, each in enumerate(lam):
             x[..., j], fitted[..., j], settled[j] = self.canvas.solve(b[..., j], each, missing)
-        return Restoration(x, np.zeros(len(lam)), fitted, bool(settled.all()))
+        return Restoration(x, np.zeros(len(lam)), fitted=fitted, settled=bool(settled.all()))

@@ -1,7 +1,6 @@
 """Pool millions of singular values into a spectrum short enough for any rule."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -20,21 +19,13 @@ class Groups:
 
     labels: Indices
     used: Indices  # (r,) the labels of the penalised groups that have members
-    sigma: Array  # (r,) geometric mean
-    counts: Array  # (r,)
-    lengths: Array  # (r,) root mean square of 1/|L|, which turns an error in Lx into one in x
-    samples: int
-    free: int
+    blank: Spectrum  # with no data yet. Its σ are geometric means, and its lengths those of 1/|L|
 
     def spectrum(self, power: Array) -> Spectrum:
         """Sum, within each group, a power that has a last axis of right-hand sides."""
         columns = power.reshape(len(self.labels), -1).T
-        sums: Any = np.column_stack(
-            [np.bincount(self.labels, column, FIRST_BIN) for column in columns]
-        )
-        return Spectrum(
-            self.sigma, self.counts, sums[self.used], sums[OUTSIDE], self.samples, self.free
-        )
+        sums = np.column_stack([np.bincount(self.labels, each, FIRST_BIN) for each in columns])
+        return replace(self.blank, power=sums[self.used], outside=sums[OUTSIDE])
 
     def means(self, sample: Indices, counts: Array, values: Array) -> Array:
         """The mean of a `sample`'s rows of `values` in each penalised group, and then outside.
@@ -80,4 +71,6 @@ def group(squares: Array, roughness: Array, counts: Array) -> Groups:
         return np.bincount(labels, values)[used] / members[used]
 
     sigma, lengths = np.exp((top - mean(depth)) / 2), np.sqrt(mean(reach))
-    return Groups(labels, used, sigma, sizes[used], lengths, int(sizes.sum()), int(sizes[FREE]))
+    samples, none = int(sizes.sum()), np.empty(0)
+    blank = Spectrum(sigma, sizes[used], none, none, samples, int(sizes[FREE]), lengths)
+    return Groups(labels, used, blank)

@@ -9,13 +9,13 @@ import numpy as np
 
 from noisefit.checks import Array, Indices
 from noisefit.linear.spectrum import Spectrum
-from noisefit.linear.system import System
+from noisefit.linear.system import Solution, System
 from noisefit.models.dense import BoundMatrix
 from noisefit.models.operator import evidence
 from noisefit.models.operator.products import times
 from noisefit.models.operator.reduced import Reduced
 from noisefit.models.operator.solver import Solver
-from noisefit.models.protocol import Bound, Densities, Residuals, Response, Solution, Variance
+from noisefit.models.protocol import Bound, Densities, Residuals, Response, Variance
 from noisefit.models.stationary import Cosines, stationary_response
 
 REMEDY = (
@@ -28,11 +28,6 @@ REMEDY = (
 @dataclass(frozen=True, eq=False)
 class BoundOperator(Bound):
     """Everything here is estimated or iterated, from products with A and its transpose."""
-
-    limitation = (
-        "an operator or a large sparse matrix",
-        "it is known only by its products, and has no rows to read",
-    )
 
     A: Any  # with `shape`, `T` and `@`; it is not copied
     L: Any  # likewise, or None for the identity
@@ -47,10 +42,6 @@ class BoundOperator(Bound):
     @property
     def spectrum(self) -> Spectrum:
         return self._solver.estimate.spectrum
-
-    @property
-    def lengths(self) -> Array:
-        return self._solver.estimate.lengths
 
     def focused(self, lam: Array) -> "BoundOperator":
         """The same model, with a spectrum that is accurate at `lam`; itself, if it is already."""
@@ -167,5 +158,3 @@ class SmallOperator(BoundMatrix):
 
     It refuses what a large one must, so that a trial on a small case does not mislead.
     """
-
-    limitation = BoundOperator.limitation

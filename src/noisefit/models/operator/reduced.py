@@ -10,8 +10,7 @@ from noisefit.linear.decomposition import unpenalised
 from noisefit.linear.krylov.preconditioner import Preconditioner
 from noisefit.linear.penalties import flat_directions
 from noisefit.linear.probes import signs
-from noisefit.linear.system import System
-from noisefit.models.protocol import Solution
+from noisefit.linear.system import Solution, System
 from noisefit.precision import ROOT_EPSILON, rounding_error
 
 

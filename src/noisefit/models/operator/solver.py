@@ -96,4 +96,4 @@ class Solver:
         )
 
     def _length_at(self, lam: float) -> float:
-        return length_at(lam, self.estimate.spectrum.sigma, self.estimate.lengths)
+        return length_at(lam, self.estimate.spectrum.sigma, self.estimate.spectrum.lengths)
