@@ -89,3 +89,13 @@ def test_a_blurred_picture_is_restored_without_them_or_refused(count, code, rng)
         assert "code for a missing pixel" in str(refusal)
     else:
         assert np.abs(fit.x - x).max() < 0.1
+
+
+@pytest.mark.parametrize("height", [1e8, 1e13])
+def test_white_noise_takes_a_huge_pixel_as_it_stands(height, rng):
+    x = np.zeros((64, 64))
+    x[20, 30] = height
+    y = rng.normal(x)
+    assert np.std(nf.denoise(y, noise="white") - x) < 0.3
+    assert nf.estimate_noise(y, noise="white") == pytest.approx(1, rel=0.1)
+    assert not nf.solve(nf.Blur([[1]], y.shape), y, noise="white").outliers.any()

@@ -59,7 +59,7 @@ class JudgedArray:
 
 def judge_array(part: Array, white: bool, known: float | None = None) -> JudgedArray:
     """Judge one of a `Layout`'s parts, whose level may be `known`."""
-    if part.ndim > 2:
+    if part.ndim > 2 and not white:
         refuse_codes(part)
     unit = float(max(part.max(), -part.min())) or 1.0
     y = part / unit

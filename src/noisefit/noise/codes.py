@@ -32,5 +32,5 @@ def refuse_codes(picture: Array) -> None:
         if 0 < rest < FRAGILE * abs(value):
             raise ValueError(
                 f"the picture holds {value:g}, and no other value beyond {rest:.3g}. If that is a "
-                "code for a missing pixel, fill those pixels in first"
+                'code for a missing pixel, fill those pixels in first. If not, pass noise="white"'
             )

@@ -37,7 +37,8 @@ def judged_as_pictures(part: Part) -> Iterator[Part]:
     for j, picture in enumerate(np.moveaxis(bound.whole, -1, 0)):
         y = np.squeeze(picture)
         if y.ndim > 1:
-            refuse_codes(y)
+            if not case.white:
+                refuse_codes(y)
             found = judge_picture(y[None], case.white, psf)
         else:
             found = judge_record(Readings(1.0 * np.arange(y.size), y, np.ones(y.size)), case.white)
