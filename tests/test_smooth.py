@@ -343,3 +343,14 @@ def test_a_rate_stays_near_its_counts_where_many_are_zero(times):
         t = (t - t[0]) / np.ptp(t)
         y = rng.poisson(0.3 * rng.random() + 300 * np.exp(-(((t - 0.6) / 0.1) ** 2)))
         assert nf.smooth(y, t=t, link="log")(grid).max() < 1000
+
+
+@pytest.mark.parametrize("decades", [9, 17])
+@pytest.mark.parametrize("fall", [np.linspace(0, 1, 400), np.sin(np.arange(400) / 100) ** 2])
+def test_a_relative_error_is_followed_over_many_decades(decades, fall):
+    mean = 10 ** (-decades * fall)
+    y = mean * np.random.default_rng(0).normal(1, 0.05, 400)
+    weighted = nf.smooth(y, weights=1 / y**2)
+    assert weighted.noise_std == pytest.approx(0.05, rel=0.2)
+    for curve in weighted, nf.smooth(y, link="log"):
+        assert np.sqrt(np.mean((curve.fitted / mean - 1) ** 2)) < 0.04

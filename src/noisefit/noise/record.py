@@ -184,7 +184,8 @@ def run_length(y: Array, step: float) -> float:
 
 def least_noise(readings: Readings) -> float:
     """What the arithmetic itself may add."""
-    size = np.ptp(readings.y) * np.sqrt(readings.weights.mean())
+    y, weights = readings.y, readings.weights
+    size = np.ptp((y - y[weights.argmax()]) * np.sqrt(weights))
     return max(ARITHMETIC * float(size), np.finfo(float).tiny ** 0.5)
 
 

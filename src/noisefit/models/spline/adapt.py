@@ -71,7 +71,8 @@ def supple(system: Equations, penalty: Penalty, variance: float) -> Spline:
     even stiffness to be reached from it.
     """
     masses = np.convolve(system.gram[:, 0], np.ones(5), "same")
-    masses = np.maximum(masses, masses[masses > NEGLIGIBLE * masses.max()].min())
+    filled = masses / system.masses
+    masses = system.masses * np.maximum(filled, filled[filled > NEGLIGIBLE * filled.max()].min())
     shape = masses[penalty.order // 2 :][: len(penalty.even)]
     shape = shape / np.exp(np.log(shape).mean())
     bandwidth = min(likeliest(system, replace(penalty, even=shape), variance), SUPPLE)

@@ -73,6 +73,8 @@ def with_link(
     gaps = np.minimum(kept.y, link.ceiling - kept.y)
     margin = np.r_[gaps[gaps > 0], kept.y.mean(), link.ceiling - kept.y.mean()].min() / 2
     eta = link.of(np.clip(kept.y, margin, link.ceiling - margin))
+    if gaps.all():  # the first fit knew nothing of the range, and may dwarf a small reading
+        errors = np.clip(errors, -link.slope(eta), link.slope(eta))
     spent, cycles, leverages = found.spline.df + found.cycles.df, NO_CYCLES, 0 * eta
     # The dispersion that counts in these units would have.
     counted = 0 if gaps.all() else quantisation_step(kept.y) * kept.weights.min()

@@ -12,7 +12,7 @@ from noisefit.models.spline.penalty import Penalty, roughness
 from noisefit.noise.readings import Readings
 from noisefit.precision import FRAGILE, ROUNDING_ERROR
 
-# A difference's stiffness stays within these multiples of the data's mean weight on a
+# A difference's stiffness stays within these multiples of the data's weight on a
 # coefficient, so that rounding never takes more than ten digits from the factorisation.
 SOFTEST = 1e-9
 STIFFEST = 1e10
@@ -32,8 +32,10 @@ class Equations:
         self.grams = basis.grams(t, weights)
         self.gram = banded.from_blocks(self.grams)
         self.mass = float(weights.sum()) / basis.size
-        loose = roughness(basis, 2)
-        matrix = self.matrix(loose, np.full(len(loose.even), LOOSE * self.mass))
+        # The same about each coefficient, where the readings there are lighter than the rest.
+        lighter = np.minimum(np.interp(basis.padded[2:-2], t, weights) / weights.mean(), 1)
+        self.masses = self.mass * lighter
+        matrix = self.matrix(roughness(basis, 2), LOOSE * self.masses[1:-1])
         right = banded.overlapped(basis.projections(t, weights * y))
         self.start = banded.Cholesky.of(matrix).solve(right)
         residuals = y - basis.curve(self.start)(t)
@@ -48,7 +50,8 @@ class Equations:
         return np.einsum("aj,aj->j", change, slope)
 
     def limited(self, stiffness: Array) -> Array:
-        return np.minimum(np.maximum(stiffness, SOFTEST * self.mass), STIFFEST * self.mass)
+        least = SOFTEST * self.masses[(len(self.masses) - len(stiffness)) // 2 :][: len(stiffness)]
+        return np.minimum(np.maximum(stiffness, least), STIFFEST * self.mass)
 
     def matrix(self, penalty: Penalty, stiffness: Array) -> Array:
         band = self.gram + penalty.band(stiffness)
