@@ -112,7 +112,6 @@ def test_a_pooled_spectrum_is_the_same_as_one_written_out():
     short = Spectrum(
         np.array([2.0, 1]), np.array([1.0, 3]), np.array([[1], [9]]), np.ones(1), 9, 2, np.ones(2)
     )
-    assert short.pooled and not long.pooled
     assert_allclose(long.df(LAM) + long.residual_df(LAM), 9)
     for curve in "df", "residual_df", "rss", "gcv", "reml":
         assert_allclose(getattr(short, curve)(LAM), getattr(long, curve)(LAM))

@@ -50,6 +50,10 @@ class Report:
         parts = [outcome.part for outcome in self._outcomes]
         return gather(parts, [result(outcome) for outcome in self._outcomes])
 
+    def _listed(self, results: Callable[[Outcome], list[Any]]) -> list[Any]:
+        """The same for results that differ in length."""
+        return self.each(lambda outcome: np.fromiter(results(outcome), object)).tolist()
+
     def draws(self, count: int, rng: np.random.Generator) -> Array:
         if not hasattr(self, "_outcomes"):
             raise ValueError(
@@ -118,21 +122,17 @@ class Report:
 
     @cached_property
     def minima(self) -> list[Array]:
-        found: dict[int, Any] = {}
-        for outcome in self._outcomes:
-            marks = diagnostics.minima(outcome.choice).T
-            found |= {j: outcome.choice.lams[marks[i]] for i, j in enumerate(outcome.part.columns)}
-        return [found[j] for j in sorted(found)]
+        return self._listed(lambda o: [o.choice.lams[at] for at in diagnostics.minima(o.choice).T])
 
     @cached_property
     def picard(self) -> list[tuple[Array, Array]]:
         """For each column, the singular values and the size of its coefficients along them."""
-        found: dict[int, Any] = {}
-        for outcome in self._outcomes:
+
+        def sizes(outcome: Outcome) -> list[tuple[Array, Array]]:
             s = outcome.part.case.spectrum
-            sizes = np.sqrt(s.power.T / s.counts)
-            found |= {j: (s.sigma, sizes[i]) for i, j in enumerate(outcome.part.columns)}
-        return [found[j] for j in sorted(found)]
+            return [(s.sigma, np.sqrt(power / s.counts)) for power in s.power.T]
+
+        return self._listed(sizes)
 
     @cached_property
     def flags(self) -> dict[str, Mask]:

@@ -51,8 +51,7 @@ def prepare(
     bound: Bound, noise_std: ArrayLike | None = None, lams: ArrayLike | None = None, **folding: Any
 ) -> Case:
     """Check the user's options."""
-    k = bound.columns[0] if bound.columns else 1
-    level = None if noise_std is None else per_column(noise_std, "b", k)
+    level = None if noise_std is None else per_column(noise_std, "b", bound.data.shape[-1])
     grid = None if lams is None else np.unique(nonnegative("lams", lams, (0, 1)))
     return Case(bound, level, grid, folding)
 

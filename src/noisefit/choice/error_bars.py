@@ -7,11 +7,12 @@ import numpy as np
 from scipy.special import chdtri, ndtr, ndtri, stdtrit
 
 from noisefit.checks import Array, Mask
+from noisefit.choice.search import bisect
 from noisefit.noise.scale import COVERAGE, TAILS
+from noisefit.precision import EPSILON, NEGLIGIBLE
 
 FEWEST_DOF = 4  # a wider interval reflects rival explanations, which the variance already counts
 MOST_DOF = 1e12  # as good as normal
-HALVINGS = 20  # of the range in which a mixture's quantile lies
 
 
 @dataclass(frozen=True)
@@ -55,16 +56,12 @@ def student_factors(dof: Array | float, count: int, rng: np.random.Generator) ->
 
 def stretch(deviations: Array, tail: float) -> Array:
     """An even mixture of normals' quantile over the standard one's, for each of (s, k) columns."""
-    z = ndtri(tail)
-    deviations = np.maximum(deviations, 1e-30)
-    low = deviations.min(axis=0)
-    high = deviations.max(axis=0)
-    for _ in range(HALVINGS if len(deviations) > 1 else 0):
-        middle = np.sqrt(low * high)
-        enough = ndtr(z * middle / deviations).sum(axis=0) <= tail * len(deviations)
-        low = np.where(enough, low, middle)
-        high = np.where(enough, middle, high)
-    return high
+    sizes = np.maximum(deviations, EPSILON)
+
+    def enough(trial: Array) -> Mask:
+        return ndtr(ndtri(tail) * trial / sizes).mean(axis=0) <= tail
+
+    return bisect(enough, sizes.min(axis=0), sizes.max(axis=0), NEGLIGIBLE)
 
 
 def implied_dof(noise_interval: Array) -> Array:

@@ -1,6 +1,6 @@
 """What a rule makes of one part of the data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -64,7 +64,7 @@ def decide(rule: Rule, part: Part) -> Outcome:
         bound = part.case.bound.focused(choice.lam)
         if bound is part.case.bound:
             break
-        part = replace(part, case=replace(part.case, bound=bound))
+        part = part.with_case(bound=bound)
         choice = rule(part.case)
     solution = part.case.bound.solve(choice.lam)
     return Outcome(part, choice, solution, part.case.spectrum.df(choice.lam))

@@ -1,14 +1,14 @@
 """Where to look for λ, and how to place a choice between the points of that grid."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.polynomial.polynomial import polyder, polyval
 
-from noisefit.checks import Array, Indices
+from noisefit.checks import Array, Indices, Mask
 from noisefit.choice.grid import pick
 from noisefit.linear.spectrum import Spectrum, complements
-from noisefit.precision import ROOT_EPSILON
+from noisefit.precision import ROOT_EPSILON, ROUNDING_ERROR, TINY
 
 PER_DECADE = 10
 STENCIL = 4  # grid points on each side of a minimum through which a polynomial is passed
@@ -66,8 +66,19 @@ def match_residual(spectrum: Spectrum, target: Array) -> Array:
     """The λ at which each column's residual sum of squares is `target`, or the nearer limit."""
     sigma, power = spectrum.sigma, spectrum.power.T
     wanted = target - spectrum.outside
-    lam = np.full(len(target), sigma.max(initial=0))
-    for halving in range(52):  # bisection in log λ, to 40 decades on either side
-        rss = np.einsum("kr,kr->k", complements(sigma, lam) ** 2, power)
-        lam *= 10 ** (np.where(rss > wanted, -20, 20) / 2**halving)
+
+    def too_large(lam: Array) -> Mask:
+        return np.einsum("kr,kr->k", complements(sigma, lam) ** 2, power) > wanted
+
+    low = np.full(len(target), TINY)
+    lam = bisect(too_large, low, 1 / low, ROUNDING_ERROR)
     return np.where(wanted >= power.sum(axis=1), np.inf, np.where(wanted > 0, lam, 0))
+
+
+def bisect(beyond: Callable[[Array], Mask], low: Array, high: Array, error: float) -> Array:
+    """Where each entry of `beyond` turns true, between positive limits and to a relative error."""
+    while np.any(high > low * (1 + error)):
+        middle = np.sqrt(low) * np.sqrt(high)
+        passed = beyond(middle)
+        low, high = np.where(passed, low, middle), np.where(passed, middle, high)
+    return high

@@ -5,7 +5,6 @@ small change in the data leaves that set as it is. So its df is that fit's df.
 """
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpstrf
@@ -14,22 +13,18 @@ from scipy.optimize import nnls
 from noisefit.checks import Array, Mask
 from noisefit.linear.admm import SIGN, Copy, admm, ridge_by_products
 from noisefit.linear.krylov.conjugate import conjugate_gradients
-from noisefit.linear.probes import probes_for
+from noisefit.linear.probes import probes_for, signs
 from noisefit.linear.svd import column_norms
 from noisefit.linear.system import System
-from noisefit.precision import ACCUMULATED_ERROR, ROOT_EPSILON
+from noisefit.precision import ACCUMULATED_ERROR, ROOT_EPSILON, ROUNDING_ERROR
 from noisefit.progress import reported
 
 # The disagreement, as a share of the penalty, that ends ADMM during a search and after it.
 ROUGH = 3e-5
 LOOSE_GAP = 0.02  # the gradient that conjugate gradients may leave, as a share of the penalty's
 PROBE_STEPS = 200  # steps of conjugate gradients, whose sums settle long before their solution does
-GRADIENT_ERROR = 1e-13  # a gradient that may be rounding error, for columns and data of size one
 
-
-class Minimum(NamedTuple):
-    u: Array  # (size,)
-    converged: bool = True
+Minimum = tuple[Array, bool]  # the unknowns, and whether they converged
 
 
 class ActiveSet:
@@ -43,8 +38,7 @@ class ActiveSet:
         self.least = ACCUMULATED_ERROR * min(sizes[sizes > 0], default=0) / roughness
 
     def minimise(self, b: Array, lam: float, start: Array, rough: bool = False) -> Minimum:
-        target = np.r_[self.Q.T @ b, np.zeros(len(self.root))]
-        return Minimum(self._minimisers(target[None], lam, start)[0])
+        return self.moved(b, lam, start, np.zeros((1, len(start))))[0], True
 
     def df(self, positive: Mask, lam: float) -> float:
         Q = np.linalg.qr(self._stacked(lam)[:, positive])[0]
@@ -52,21 +46,17 @@ class ActiveSet:
 
     def moved(self, b: Array, lam: float, u: Array, moves: Array) -> Array:
         """What u becomes if the unconstrained minimum is shifted by each row of `moves`."""
-        target = np.r_[self.Q.T @ b, np.zeros(len(self.root))]
-        return self._minimisers(target + moves @ self._stacked(lam).T, lam, u)
+        M = self._stacked(lam)
+        targets = np.r_[self.Q.T @ b, np.zeros(len(self.root))] + moves @ M.T
+        # The solver's tolerances are absolute, so it is given columns and data of size one.
+        sizes, scale = column_norms(M), np.abs(targets).max() or 1
+        sizes[sizes == 0] = 1
+        M /= sizes
+        found = [nnls_by_working_set(M, each, u > 0) for each in targets / scale]
+        return np.array(found) * scale / sizes
 
     def _stacked(self, lam: float) -> Array:
         return np.vstack([self.R, max(lam, self.least) * self.root])
-
-    def _minimisers(self, targets: Array, lam: float, start: Array) -> Array:
-        """The solver's tolerances are absolute, so it is given columns and data of size one."""
-        M = self._stacked(lam)
-        sizes = column_norms(M)
-        sizes[sizes == 0] = 1
-        M /= sizes
-        scale = np.abs(targets).max() or 1
-        found = [nnls_by_working_set(M, each, start > 0) for each in targets / scale]
-        return np.array(found) * scale / sizes
 
 
 def nnls_by_working_set(M: Array, target: Array, free: Mask) -> Array:
@@ -79,7 +69,7 @@ def nnls_by_working_set(M: Array, target: Array, free: Mask) -> Array:
         if free.any():
             R = np.asarray(np.linalg.qr(np.column_stack([M[:, free], target]), mode="r"))
             u[free] = nnls(R[:, :-1], R[:, -1], maxiter=50 * len(free))[0]
-        gaining = ~free & ((target - M @ u) @ M > -GRADIENT_ERROR)
+        gaining = ~free & ((target - M @ u) @ M > -ROUNDING_ERROR)
         if not gaining.any():
             return u
         free = free | gaining
@@ -103,7 +93,7 @@ class Splitting:
         system, b, u = self.system, b[:, None], start[:, None]
         first = system.adjoint(b)
         if not np.any(first > 0):
-            return Minimum(np.zeros(system.size))
+            return np.zeros(system.size), True
         gain = np.linalg.norm(system.forward(first)) / np.linalg.norm(first)
         copy = Copy(SIGN, u, gain * max(lam, ROOT_EPSILON * gain))
         pull = lam**2 * system.rough(u)
@@ -114,7 +104,7 @@ class Splitting:
         ridge = (system.ridge or partial(ridge_by_products, system))(b, u)
         clock = reported(iter(int, 1), "Solving for x >= 0, step", self.progress)
         _, gap = admm(lambda pull, hold: ridge(pull, lam**2, hold), [copy], lam, enough, clock)
-        return Minimum(copy.z[:, 0], gap <= ROUGH * scale)
+        return copy.z[:, 0], gap <= ROUGH * scale
 
     def df(self, positive: Mask, lam: float) -> float:
         """zᵀHz for random signs z, and for more of them if the first finds few df."""
@@ -122,9 +112,8 @@ class Splitting:
         rng = np.random.default_rng(self.seed)
 
         def probed(count: int) -> Array:
-            right = system.adjoint(rng.choice([-1.0, 1.0], (len(system.b), count)))
-            lams = np.full(count, lam)
-            u, _ = conjugate_gradients(system, right, lams, 5 * LOOSE_GAP, steps=PROBE_STEPS)
+            right = system.adjoint(signs(len(system.b), count, rng))
+            u, _ = conjugate_gradients(system, right, lam, 5 * LOOSE_GAP, steps=PROBE_STEPS)
             return np.sum(right * u, axis=0)
 
         readings = probed(1)

@@ -62,11 +62,6 @@ class Spectrum:
         """How many directions of the data lie outside the model's range."""
         return self.samples - self.free - float(self.counts.sum())
 
-    @property
-    def pooled(self) -> bool:
-        """Whether some singular values stand for many components."""
-        return bool(self.counts.max(initial=0) > 2)
-
     def df(self, lams: Array) -> Array:
         """Degrees of freedom: the trace of the hat matrix."""
         return self.free + filter_factors(self.sigma, lams) @ self.counts

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from noisefit.checks import Array
 
 BLOCK_ENTRIES = 2**17  # residuals that are made at a time, which keeps them in the cache
-BLOCK_SIDE = 512  # and the most rows or columns of them
+CHUNK = 2**14  # or so many rows, where each takes several arrays
+BLOCK_SIDE = 512  # the most rows or columns of residuals
 ENOUGH = 2**14  # rows from which to read a spread or a trend; more are sampled evenly
 
 
@@ -56,9 +57,9 @@ def sweep(
     return total
 
 
-def blocks(length: int, most: int) -> list[slice]:
-    """Cut a range into nearly equal slices, of `most` entries at most and one at least."""
-    count = ceil(length / max(most, 1))
+def blocks(length: int, most: int = CHUNK) -> list[slice]:
+    """Cut a range into nearly equal slices, of `most` entries at most. There is always one."""
+    count = ceil(length / max(most, 1)) or 1
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 
 

@@ -22,6 +22,15 @@ class Term(NamedTuple):
     nearest: Callable[[Array, float], Array]  # from v and t, the z of least ½‖z − v‖² + t·term(z)
 
 
+class Trial(NamedTuple):
+    """The sums of a fit at one λ."""
+
+    lam: float
+    rss: float
+    df: float
+    penalty: float  # λ²‖Lx‖², or λ‖Lx‖₁
+
+
 @dataclass(frozen=True)
 class Solution:
     x: Array  # (..., k)

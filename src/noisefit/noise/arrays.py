@@ -53,7 +53,7 @@ class JudgedArray:
             copies=np.zeros(shape, bool),
             clipped=np.zeros(shape, bool),
             correlation=found.correlation.rho,
-            follows=found.law.follows if found.law else "",
+            follows=found.follows,
         )
 
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from noisefit.checks import Array
-from noisefit.noise.readings import CHUNK, Readings
+from noisefit.linear.sweep import blocks
+from noisefit.noise.readings import Readings
 from noisefit.precision import ARITHMETIC
 
 ORDER = 4  # so that a cubic gives zeros
@@ -36,12 +37,12 @@ def differences(runs: Readings, multiples: Array) -> Array:
 def details(readings: Readings, order: int = ORDER) -> Array:
     """The differences of each run of neighbouring readings. No times may tie."""
     found = np.empty(max(len(readings.t) - order, 0))
-    for start in range(0, len(found), CHUNK):
-        part = readings[start : start + CHUNK + order]
+    for rows in blocks(len(found)) if found.size else ():
+        part = readings[rows.start : rows.stop + order]
         runs = Readings(*(sliding_window_view(a, order + 1).T for a in vars(part).values()))
         steps = np.diff(part.t)
         alike = np.ptp(steps) < ARITHMETIC * steps[0] and not np.ptp(part.weights)
-        found[start : start + CHUNK] = differences(runs, taps(runs[:, :1] if alike else runs))
+        found[rows] = differences(runs, taps(runs[:, :1] if alike else runs))
     return found
 
 

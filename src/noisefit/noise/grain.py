@@ -16,8 +16,8 @@ from noisefit.noise.patches import (
     cosines,
     gaussian_steps,
     patches,
-    ranks,
 )
+from noisefit.ties import tie_labels
 
 WIDE = 2 * PATCH_SIDE  # of a patch, in which grains up to a few pixels across can be told apart
 OCTAVES = np.ceil(np.log2(np.arange(WIDE) + 1)).astype(int)  # of its cosines along an axis
@@ -66,7 +66,7 @@ def quiet_bands(pieces: Array) -> tuple[Bands, Array]:
     orders = np.add.outer(np.arange(WIDE), np.arange(WIDE))
     spectrum = np.zeros((WIDE, WIDE))
     for half in orders % 2 == 0, orders % 2 == 1:
-        power = ranks(squares[:, half & (orders > SLOW)].sum(axis=1))
+        power = tie_labels(squares[:, half & (orders > SLOW)].sum(axis=1))
         quiet = np.argsort(power, kind="stable")[: int(np.ceil(CALMEST_SHARE * len(pieces)))]
         spectrum += squares[quiet].mean(axis=0) * ~half
     sizes = np.bincount(OCTAVES)

@@ -6,11 +6,10 @@ from scipy import ndimage
 from scipy.special import ndtri
 
 from noisefit.checks import Array, Mask
-from noisefit.linear.sweep import blocks
+from noisefit.linear.sweep import CHUNK, blocks
 from noisefit.noise import spikes
 from noisefit.noise.level import at_ends
 from noisefit.noise.patches import PIXEL_SAMPLE
-from noisefit.noise.readings import CHUNK
 from noisefit.noise.tails import FEWEST, NEAREST, gaussian_limit, outlying
 from noisefit.precision import ARITHMETIC
 

@@ -11,8 +11,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from noisefit.checks import Array, Indices
-from noisefit.linear.sweep import thinned
-from noisefit.noise.readings import chunks
+from noisefit.linear.sweep import blocks, thinned
 from noisefit.precision import TINY
 
 SIDE_COUNT = 3  # residuals to each side
@@ -58,7 +57,7 @@ class Kriging:
         """The expected residual, the share of the variance that is left, and the weights' sum."""
         first = np.clip(np.searchsorted(self.t, at) - SIDE_COUNT, 0, len(self.t) - self.reach)
         window = first[:, None] + np.arange(self.reach)
-        return np.hstack([self.kriged(self.covariance, at[i], window[i]) for i in chunks(at)])
+        return np.hstack([self.kriged(self.covariance, at[i], window[i]) for i in blocks(len(at))])
 
     def quantiles(self, shares: Array) -> Array:
         """Of the standardised errors, whatever their law. Beyond those seen, it is Student's."""

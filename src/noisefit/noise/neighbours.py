@@ -5,10 +5,10 @@ from scipy import ndimage
 from scipy.stats import ks_1samp
 
 from noisefit.checks import Array, Indices, Mask
-from noisefit.linear.sweep import thinned
+from noisefit.linear.sweep import blocks, thinned
 from noisefit.noise import spikes
 from noisefit.noise.differences import OVERLAP
-from noisefit.noise.readings import Readings, chunks
+from noisefit.noise.readings import Readings
 from noisefit.noise.rounding import off_the_mode
 from noisefit.noise.tails import FALSE_ALARM, NEAREST, outlying
 from noisefit.noise.variance import SAMPLE
@@ -42,7 +42,7 @@ def find_spikes(readings: Readings, level: float) -> Mask:
     scales = np.ones(n)
     beside = np.zeros((n, 2))
     degree = best_degree(readings, level)
-    for some in chunks(rows):
+    for some in blocks(len(rows)):
         at = rows[some]
         errors[at], scales[at], scatters[at], beside[at] = predicted(readings, at, level, degree)
 

@@ -57,13 +57,9 @@ def calmest(c: Array, size: int) -> Indices:
     those can be read without bias. This is the method of Ponomarenko and others.
     """
     # Patches of rounded data tie, and are then left in their order.
-    groups = np.argsort(ranks(c[:, 0, 0]), kind="stable")[len(c) % size :].reshape(-1, size)
-    order = np.argsort(ranks(np.sum(c[:, MIDDLE] ** 2, axis=1))[groups], kind="stable")
+    groups = np.argsort(tie_labels(c[:, 0, 0]), kind="stable")[len(c) % size :].reshape(-1, size)
+    order = np.argsort(tie_labels(np.sum(c[:, MIDDLE] ** 2, axis=1))[groups], kind="stable")
     return np.take_along_axis(groups, order[:, : int(np.ceil(CALMEST_SHARE * size))], 1)
-
-
-def ranks(values: Array) -> Indices:
-    return tie_labels(values, np.abs(values).max())
 
 
 def gaussian_steps(groups: Array) -> Mask:

@@ -1,18 +1,11 @@
 """One column of data, in order of time."""
 
-from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from noisefit.checks import Array, Indices
-
-CHUNK = 2**14  # readings at a time, so that the work stays in the cache
-
-
-def chunks(values: Sized) -> list[slice]:
-    return [slice(start, start + CHUNK) for start in range(0, max(len(values), 1), CHUNK)]
+from noisefit.checks import Array, Indices, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,16 +19,8 @@ class Readings:
     def __getitem__(self, rows: Any) -> "Readings":
         return Readings(self.t[rows], self.y[rows], self.weights[rows])
 
-    def present(self) -> "Readings":
-        """Those of positive weight."""
-        return self if self.weights.all() else self[self.weights > 0]
-
-    def without(self, rows: Indices) -> "Readings":
-        return (
-            Readings(*(np.delete(each, rows) for each in vars(self).values()))
-            if rows.size
-            else self
-        )
+    def without(self, marked: Mask) -> "Readings":
+        return self[~marked] if marked.any() else self
 
     def merged(self, starts: Indices) -> "Readings":
         """The weighted mean of each run of readings, with the run's weight."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft, ndimage
 
 from noisefit.checks import Array, Indices, Mask
-from noisefit.linear.sweep import thinned
+from noisefit.linear.sweep import CHUNK, thinned
 from noisefit.noise import correlation
 from noisefit.noise.codes import missing_codes
 from noisefit.noise.copies import find_copies
@@ -14,7 +14,7 @@ from noisefit.noise.correlation import Bands, Correlation, judge_correlation
 from noisefit.noise.differences import ORDER, OVERLAP, details, untied
 from noisefit.noise.level import oscillation_free
 from noisefit.noise.neighbours import find_spikes
-from noisefit.noise.readings import CHUNK, Readings
+from noisefit.noise.readings import Readings
 from noisefit.noise.rounding import rounding_step
 from noisefit.noise.scale import kurtosis, robust_std, with_interval
 from noisefit.noise.scales import bands_of, running_means, without_jumps
@@ -49,6 +49,10 @@ class RecordNoise:
         return ~(self.copies | self.outliers) / self.variances
 
     @property
+    def follows(self) -> str:
+        return self.law.follows if self.law else ""
+
+    @property
     def slow_gain(self) -> float:
         """How many times more it disturbs a long mean than white noise of its level would."""
         return float(np.sqrt(max(self.correlation.spectrum[0], self.run, 1)))
@@ -77,7 +81,7 @@ def judge_record(readings: Readings, white: bool = False) -> RecordNoise:
         if every is not readings:
             copies = find_copies(np.cumsum(np.r_[0, np.diff(readings.t) > 0]), readings.y)
         outliers = spikes_among(every, ~copies)
-    kept = every.without(np.flatnonzero(copies | outliers))
+    kept = every.without(copies | outliers)
     step = rounding_step(kept.y)
     bulk = bulk_level(kept, step)
     law, variances = None, np.ones(n)
@@ -89,7 +93,7 @@ def judge_record(readings: Readings, white: bool = False) -> RecordNoise:
         variances /= mean
         evened = replace(every, weights=every.weights / variances)
         outliers = spikes_among(evened, ~copies)
-        kept = evened.without(np.flatnonzero(copies | outliers))
+        kept = evened.without(copies | outliers)
         bulk = bulk_level(kept, 0) or bulk
     run = run_length(kept.y, step)
     level, bulk = bulk, max(bulk, rounding_noise(kept, step))

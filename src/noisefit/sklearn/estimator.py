@@ -9,13 +9,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from noisefit.checks import Array, aligned, nonnegative, real, squarable
 from noisefit.linear.decomposition import check_size
-from noisefit.linear.sweep import blocks
+from noisefit.linear.sweep import BLOCK_ENTRIES, blocks
 from noisefit.sklearn.regression import regress_table
 from noisefit.sklearn.spread import Spread
 from noisefit.sklearn.table import training_tables
 from noisefit.storage import Stored
-
-DENSE_BATCH = 2**20  # of new rows, made dense at a time
 
 
 class AutoRidge(Stored, MultiOutputMixin, RegressorMixin, BaseEstimator):
@@ -118,7 +116,7 @@ class AutoRidge(Stored, MultiOutputMixin, RegressorMixin, BaseEstimator):
         mean = X @ self.coef_.T + self.intercept_
         if not return_std:
             return mean
-        parts = (real("X", X[rows]) for rows in blocks(len(mean), DENSE_BATCH // X.shape[1]))
+        parts = (real("X", X[rows]) for rows in blocks(len(mean), BLOCK_ENTRIES // X.shape[1]))
         std = [self._by_target([spread(part) for spread in self._spreads]) for part in parts]
         return mean, np.concatenate(std).reshape(mean.shape)
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noisefit.checks import Array, aligned, finite, nonnegative, one_of, require
-from noisefit.linear.probes import MAX_PROBES
+from noisefit.linear.probes import MAX_PROBES, signs
 from noisefit.noise.arrays import NOISE_MODELS, JudgedArray, array_model, judge_array
 from noisefit.noise.layout import Layout, arranged
 from noisefit.noise.model import NoiseModel
@@ -109,10 +109,10 @@ def tune(
     size = nonnegative("step", step, (0,))
     require("step", size, (size > 0) & (size <= 1), "above zero and at most one")
     rng = np.random.default_rng(rng)
-    signs = rng.choice([-1.0, 1.0], (_probe_count(probes, y.size), *y.shape))
-    target, directions, level, model = _noise(y, form, noise_std, noise, signs)
+    white = signs(_probe_count(probes, y.size), y.size, rng).reshape(-1, *y.shape)
+    target, directions, level, model = _noise(y, form, noise_std, noise, white)
     unit = rounding_unit(partial(_call, denoiser, settings[0]), y)
-    nudges = Probes(directions, step * level, unit, rng.random(signs.shape))
+    nudges = Probes(directions, step * level, unit, rng.random(white.shape))
     risks, dfs = [], []
     for setting in reported(settings, "tune", progress):
         estimate = _call(denoiser, setting, y)
@@ -162,7 +162,7 @@ def _probe_count(probes: int | None, samples: int) -> int:
 
 
 def _noise(
-    y: Array, form: Layout | None, noise_std: ArrayLike | None, noise: str, signs: Array
+    y: Array, form: Layout | None, noise_std: ArrayLike | None, noise: str, white: Array
 ) -> tuple[Array, Array, float, NoiseModel]:
     """The data without spikes, probes like the noise but of unit size, its level and its model."""
     if form is None:
@@ -172,13 +172,13 @@ def _noise(
             weights = np.broadcast_to(level / stds, y.shape) ** 2
         none = np.zeros(y.shape, bool)
         model = NoiseModel(level, np.full(2, level), weights, none, none, none, 0.0, "")
-        return y, signs * stds / level, level, model
+        return y, white * stds / level, level, model
     found = [judge_array(part, noise == "white") for part in form.parts(y)]
     model = array_model(found, form, y.shape)
     level = _overall(np.asarray(model.level), "y shows no noise")
     target = form.whole([each.cleaned * each.unit for each in found]).reshape(y.shape)
-    probes = [form.whole(list(map(JudgedArray.imitated, found, form.parts(s)))) for s in signs]
-    return target, np.reshape(probes, signs.shape) / level, level, model
+    probes = [form.whole(list(map(JudgedArray.imitated, found, form.parts(s)))) for s in white]
+    return target, np.reshape(probes, white.shape) / level, level, model
 
 
 def _overall(stds: Array, cause: str) -> float:

@@ -86,7 +86,7 @@ def fit_column(
     offset = float(readings.y[0]) if abs(readings.y[0]) > FAR_OFFSET * np.ptp(readings.y) else 0.0
     centred = replace(readings, y=readings.y - offset)
     found = smooth_readings(centred, noise_std, white)
-    follows = found.noise.law.follows if found.noise.law else ""
+    follows = found.noise.follows
     if link:
         errors = centred.y - found.spline.values(centred.t) - found.cycles.values(centred.t)
         found, offset = with_link(readings, found, errors, Link(CEILINGS[link]), df, noise_std), 0

@@ -1,6 +1,5 @@
 """One column's constrained fit, at whatever λ it was last asked for."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,22 +8,13 @@ import numpy as np
 from noisefit.checks import Array
 from noisefit.linear.krylov.conjugate import conjugate_gradients
 from noisefit.linear.nonnegative import LOOSE_GAP, PROBE_STEPS, ActiveSet, Splitting
+from noisefit.linear.system import Trial
 from noisefit.models.protocol import Bound
 from noisefit.models.select import WRITTEN_ENTRIES
 from noisefit.precision import ARITHMETIC, ROUNDING_ERROR
 
 SMALL_SIZE = 400  # unknowns that are always solved for exactly
 MEDIUM_SIZE = 4_000  # and that are, if the condition number promises an iteration for each of them
-
-
-@dataclass(frozen=True)
-class FitSums:
-    """The sums of a fit at one λ."""
-
-    lam: float
-    rss: float
-    penalty: float  # λ²‖Lx‖²
-    df: float
 
 
 class ConstrainedProblem:
@@ -81,7 +71,7 @@ class ColumnFit:
         self.converged = True
         self.overruled = False  # whether the default's reading of the noise proved plainly wrong
 
-    def move(self, lam: float) -> FitSums:
+    def move(self, lam: float) -> Trial:
         """Fit at `lam`, roughly if that is quicker."""
         problem = self.problem
         self.u, self.converged = problem.solver.minimise(self.b, lam, self.u, rough=True)
@@ -117,8 +107,8 @@ class ColumnFit:
         spectrum = self.problem.bound.spectrum
         return float(spectrum.df(np.array(lam)) * self.problem.rows / spectrum.samples)
 
-    def _trial(self, lam: float, df: float) -> FitSums:
+    def _trial(self, lam: float, df: float) -> Trial:
         system, u = self.problem.system, self.u[:, None]
         residual = self.b - system.forward(u)[:, 0]
         penalty = lam**2 * max(float(np.vdot(u, system.rough(u))), 0)
-        return FitSums(lam, float(residual @ residual), penalty, df)
+        return Trial(lam, float(residual @ residual), df, penalty)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.optimize import brentq
 
 from noisefit.checks import Array
-from noisefit.choice.nonnegative.column_fit import ColumnFit, FitSums
+from noisefit.choice.nonnegative.column_fit import ColumnFit
+from noisefit.linear.system import Trial
 from noisefit.precision import ARITHMETIC, TINY
 
 BALANCED = 0.1  # a mismatch in the log of the penalty per df that is not worth another solve
@@ -18,7 +19,7 @@ LEAST_PENALTY = 0.3  # per df, as a share of τ². From 0.1 to 0.6 the design pr
 DECADES = 8  # from a rule's λ, where a constrained fit is as good as its limit
 
 
-def barely_penalised(column: ColumnFit) -> FitSums:
+def barely_penalised(column: ColumnFit) -> Trial:
     """Move λ so low that the constraint alone does the regularising."""
     lam = min(column.free.lam, column.problem.bound.spectrum.sigma.max(initial=0))
     return column.move(lam / 10 ** (DECADES / 2))
@@ -55,7 +56,7 @@ def balance(column: ColumnFit, variance: float, shown: float, floor: bool) -> No
     # The constraint itself is no reason for more penalty, and beyond σ₁ nothing is left to be wild.
     highest = column.problem.bound.spectrum.sigma.max() if too_weak else 0
 
-    def excess(fit: FitSums) -> float:
+    def excess(fit: Trial) -> float:
         now = shown if column.overruled else max(column.variance(variance), variance)
         wanted = target * now / variance if variance else target
         if min(fit.penalty, fit.df, wanted) <= 0:
@@ -75,7 +76,7 @@ def match_noise(column: ColumnFit, variance: float) -> bool:
     return move_to_root(column, lambda fit: fit.rss - target, tolerance)
 
 
-def move_to_root(column: ColumnFit, excess: Callable[[FitSums], float], tolerance: float) -> bool:
+def move_to_root(column: ColumnFit, excess: Callable[[Trial], float], tolerance: float) -> bool:
     """Go to the zero of a rising `excess` that is nearest the rule's λ, by Brent's method.
 
     The `tolerance` is in decades. The answer is false if the excess is positive at every λ.

@@ -5,7 +5,6 @@ noise from a signal. The readings themselves can.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -43,19 +42,13 @@ def judged_directly(part: Part) -> Iterator[Part]:
         ordered = len(rows) >= SHORTEST_READ and (
             bound.spectrum.free or found.level < ORDERLY * spread
         )
-        local = np.array([j])
-        new = part.narrowed(
-            local,
-            bound.reweighted(factors, local),
-            outliers=part.noise.outliers | outliers,
-            follows=found.law.follows if found.law else "",
-        )
+        outliers |= part.noise.outliers
+        new = part.reweighted([j], factors, outliers=outliers, follows=found.follows)
         # Where noise that is kept would be magnified, a lesser chance of correlation counts.
         innocent = in_view(case) and chance * damping(case) ** 2 < 1 - chance
         legible = ordered and (innocent or found.correlation.rho or not in_view(case))
         white, reading = case.white or innocent, levels if legible else None
-        suspect = chance > SUSPECT
-        yield replace(new, case=replace(new.case, white=white, reading=reading, suspect=suspect))
+        yield new.with_case(white=white, reading=reading, suspect=chance > SUSPECT)
 
 
 def damping(case: Case) -> float:

@@ -8,7 +8,6 @@ from scipy.special import ndtri
 
 from noisefit.checks import Array, Indices, Mask
 from noisefit.choice.case import Case
-from noisefit.models.protocol import Bound
 from noisefit.noise.scale import TAILS
 
 
@@ -34,9 +33,15 @@ class Part:
     case: Case
     noise: Departures = field(default_factory=Departures)
 
-    def narrowed(self, local: Indices, bound: Bound, **changes: Any) -> "Part":
-        """The `local` columns of this part, on another model."""
+    def reweighted(self, local: Any, factors: Any, **changes: Any) -> "Part":
+        """The `local` columns of this part, with their weights multiplied by `factors`."""
+        bound = self.case.bound
+        if len(self.columns) > 1 or np.any(factors != 1):
+            bound = bound.reweighted(factors, np.array(local))
         return Part(self.columns[local], Case(bound), replace(self.noise, **changes))
+
+    def with_case(self, **changes: Any) -> "Part":
+        return replace(self, case=replace(self.case, **changes))
 
 
 def noise_levels(part: Part) -> Array:

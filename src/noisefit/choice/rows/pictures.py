@@ -1,7 +1,6 @@
 """Judge the pictures under a `Blur` from their pixels, as `denoise` would."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from scipy import fft
@@ -42,18 +41,12 @@ def judged_as_pictures(part: Part) -> Iterator[Part]:
             found = judge_picture(y[None], case.white, psf)
         else:
             found = judge_record(Readings(1.0 * np.arange(y.size), y, np.ones(y.size)), case.white)
-        local = np.array([j])
-        same = len(part.columns) == 1 and np.all(found.factors == 1)
-        new = part.narrowed(
-            local,
-            bound if same else bound.reweighted(found.factors.reshape(shape), local),
-            outliers=part.noise.outliers | found.outliers.reshape(shape),
-            follows=found.law.follows if found.law else "",
-        )
+        factors, outliers = found.factors.reshape(shape), found.outliers.reshape(shape)
+        outliers = outliers | part.noise.outliers
+        new = part.reweighted([j], factors, outliers=outliers, follows=found.follows)
         vouched = not (blind or found.correlation.rho)
         reading = reading_of(found, in_view(case))
-        judged = replace(new.case, white=case.white or vouched, reading=reading, vouched=vouched)
-        yield replace(new, case=judged)
+        yield new.with_case(white=case.white or vouched, reading=reading, vouched=vouched)
 
 
 def reading_of(found: RecordNoise, sharp: bool) -> Array | None:

@@ -23,7 +23,7 @@ Judgement = Callable[[Part], Iterable[Part]]
 
 def unsettled(case: Case) -> list[Part]:
     """Every column, with the weights as they were given."""
-    return [Part(np.arange(case.bound.columns[0] if case.bound.columns else 1), case)]
+    return [Part(np.arange(case.bound.data.shape[-1]), case)]
 
 
 def settle(case: Case) -> list[Part]:
@@ -57,7 +57,7 @@ def with_options(part: Part, parts: list[Part], case: Case) -> Part:
         later = [j for other in parts[parts.index(part) + 1 :] for j in other.columns]
         if (passed_on := np.isin(part.columns, later)).any():  # not to be held to the level here
             level[passed_on] = part.case.posterior.noise_std[passed_on]
-    return replace(part, case=replace(part.case, given_lams=case.given_lams, noise_std=level))
+    return part.with_case(given_lams=case.given_lams, noise_std=level)
 
 
 def without(find: Callable[[Bound], Iterable[tuple[int, Mask]]], part: Part) -> Iterator[Part]:
@@ -68,9 +68,7 @@ def without(find: Callable[[Bound], Iterable[tuple[int, Mask]]], part: Part) -> 
         groups.setdefault(rows.tobytes(), (rows, []))[1].append(j)
     for rows, columns in groups.values():
         if bound.spectrum.samples - rows.sum() > bound.spectrum.free:
-            local = np.array(columns)
-            rest = bound.reweighted(np.where(rows, 0.0, 1.0), local)
-            yield part.narrowed(local, rest, copies=part.noise.copies | rows)
+            yield part.reweighted(columns, 1.0 * ~rows, copies=part.noise.copies | rows)
 
 
 def restore_mean(part: Part) -> Iterator[Part]:
@@ -82,7 +80,8 @@ def restore_mean(part: Part) -> Iterator[Part]:
     if of_design.all() and bound.spectrum.samples - bound.spectrum.free > 2:
         local = np.flatnonzero(dependence.centred(bound.data, bound.weights))
         if local.size:
-            yield part.narrowed(local, bound.with_intercept(local), centred=True)
+            noise = replace(part.noise, centred=True)
+            yield Part(part.columns[local], Case(bound.with_intercept(local)), noise)
 
 
 def drop_codes(part: Part) -> Iterator[Part]:
@@ -98,16 +97,13 @@ def drop_codes(part: Part) -> Iterator[Part]:
         if codes.any() and bound.spectrum.samples - codes.sum() > bound.spectrum.free:
             errors = Scatter.of(part.case).errors[codes, j]
             if np.median(np.abs(errors)) > np.ptp(b[rows][~codes[rows]]):
-                local = np.array([j])
-                yield part.narrowed(local, bound.reweighted(1.0 * ~codes, local), outliers=codes)
+                yield part.reweighted([j], 1.0 * ~codes, outliers=codes)
 
 
 def drop_clipped(part: Part) -> Iterator[Part]:
     bound = part.case.bound
     for j, cut, stuck in bound.clipped() if isinstance(bound, BoundBlur) else ():
-        local = np.array([j])
-        rest = bound.reweighted(np.where(cut | stuck, 0.0, 1.0), local)
-        yield part.narrowed(local, rest, clipped=cut, outliers=stuck)
+        yield part.reweighted([j], 1.0 * ~(cut | stuck), clipped=cut, outliers=stuck)
 
 
 def weigh_rows(part: Part) -> Iterable[Part]:

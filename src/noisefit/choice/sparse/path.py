@@ -1,13 +1,12 @@
 """One column's fits with the penalty λ‖Lx‖₁, each started from the one before."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from noisefit.checks import Array
 from noisefit.choice.sparse.problem import SparseProblem
 from noisefit.linear.admm import SIGN, Copy, admm
 from noisefit.linear.probes import probes_for, signs
+from noisefit.linear.system import Trial
 from noisefit.precision import EPSILON, TINY
 
 NUDGE = 0.3  # of the noise level. A large one smooths df, and stands clear of the solver's error
@@ -18,15 +17,6 @@ SINGLE_RANGE = 1e4
 # mostly zeros, whose few edges creep into place.
 TOLERANCE = 1e-3
 MANY_UNKNOWNS = 10_000
-
-
-class Trial(NamedTuple):
-    """The sums of a fit at one λ."""
-
-    lam: float
-    rss: float
-    df: float
-    penalty: float  # λ‖Lx‖₁
 
 
 class Path:

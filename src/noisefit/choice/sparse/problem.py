@@ -8,7 +8,7 @@ import numpy as np
 
 from noisefit.checks import Array
 from noisefit.linear.admm import ridge_by_factors, ridge_by_products, shorten
-from noisefit.linear.penalties import difference
+from noisefit.linear.penalties import difference, grid_shape
 from noisefit.linear.system import Term
 from noisefit.models.blur.bound import BoundBlur
 from noisefit.models.blur.products import products
@@ -72,12 +72,10 @@ def first_guesses(bound: Bound, lams: Array) -> list[Array]:
 def matrix_term(L: Any) -> Term:
     """‖Lu‖₁. If L takes first differences on a grid, those from one point count as one vector.
 
-    The first point's neighbours give the grid's strides, and two random vectors confirm it.
+    Two random vectors confirm that L is a multiple of the grid's own differences.
     """
-    n = L.shape[1]
-    strides = np.flatnonzero(L.T @ (L @ np.eye(n, 1)))[1:]
-    shape = (np.r_[strides[1:], n] // np.maximum(strides, 1))[::-1].tolist()
-    if len(shape) > 1 and np.prod(shape) == n and min(shape) > 1:
+    n, shape = L.shape[1], grid_shape(L)
+    if len(shape) > 1:
         D, probes = difference(shape), np.random.default_rng(0).standard_normal((n, 2))
         scales = np.abs(L @ probes).sum(axis=0) / np.abs(D @ probes).sum(axis=0)
         if np.isclose(scales[0], scales[1], atol=0):

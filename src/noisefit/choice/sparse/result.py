@@ -13,10 +13,11 @@ from noisefit.choice.outcome import Outcome
 from noisefit.choice.rows.part import Part, noise_levels
 from noisefit.choice.rules import Choice
 from noisefit.choice.search import common_grid
-from noisefit.choice.sparse.path import Path, Trial
+from noisefit.choice.sparse.path import Path
 from noisefit.choice.sparse.problem import SparseProblem, first_guesses
 from noisefit.choice.sparse.search import Criterion, choose
 from noisefit.linear.spectrum import filter_factors
+from noisefit.linear.system import Trial
 from noisefit.noise.colours import recursive
 from noisefit.noise.scale import with_interval
 from noisefit.precision import NEGLIGIBLE

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from noisefit.checks import Array
-from noisefit.choice.sparse.path import Path, Trial
+from noisefit.choice.sparse.path import Path
+from noisefit.linear.system import Trial
 from noisefit.precision import TINY
 
 # Fits whose scores are within about this of the best all have a say in the default's λ. A lower

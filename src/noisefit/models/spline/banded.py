@@ -6,17 +6,18 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from noisefit.checks import Array
+from noisefit.linear.sweep import BLOCK_ENTRIES
 from noisefit.precision import ROUNDING_ERROR, TINY
 
 WIDTH = 5  # a fourth difference ties five neighbouring coefficients together
 TWICE = np.array([1.0, 2, 2, 2, 2])  # how often each diagonal occurs in the whole matrix
-BLOCK = 4096  # rows of the inverse found at a time, so that the work stays in the cache
 
 # In the recurrence for entry (j, j + d) of the inverse, the k-th term is entry (j + k, j + d).
 # This is how much further on that entry lies in the flattened band.
 _D, _K = np.mgrid[:WIDTH, 1:WIDTH].reshape(2, -1)
 _AHEAD = np.minimum(_K, _D) * WIDTH + np.abs(_K - _D) - _D
 _REACH = int(_AHEAD.max())
+BLOCK = BLOCK_ENTRIES // (WIDTH * _REACH)  # rows of the inverse that are found at a time
 
 
 def shifted(values: Array, count: int) -> Array:

@@ -7,11 +7,12 @@ sinusoid costs three numbers, and carries on through a gap.
 import numpy as np
 
 from noisefit.checks import Array
+from noisefit.linear.sweep import thinned
 from noisefit.models.spline import periodogram
 from noisefit.models.spline.periodogram import FEWEST_TURNS, HARMONIC_ALARM, tapered_power
 from noisefit.models.spline.sinusoids import NO_CYCLES, Cycles, refitted, steady
 from noisefit.models.spline.wander import HELD, wandering
-from noisefit.noise.readings import CHUNK, Readings
+from noisefit.noise.readings import Readings
 
 MOST_CYCLES = 10  # cycles. More are the harmonics of something sharp, which a spline fits better.
 SEARCHED = 2**16  # readings at most
@@ -25,7 +26,7 @@ def find_cycles(readings: Readings, least_noise: float) -> Cycles:
     gaps = gaps[gaps > 0.05 / len(gaps)]  # near ties show nothing of a cycle but its aliases
     if len(gaps) < 4 * FEWEST_TURNS:
         return NO_CYCLES
-    spacing = np.median(gaps[:: len(gaps) // CHUNK | 1])
+    spacing = np.median(thinned(gaps))
     samples = min(1 / spacing, 8 * len(gaps), CELLS / 2)  # that would fill the record
     sample = readings
     if len(readings.t) > SEARCHED:

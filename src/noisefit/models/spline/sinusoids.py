@@ -8,8 +8,9 @@ import numpy as np
 from numpy.polynomial.legendre import legval, legvander
 
 from noisefit.checks import Array
+from noisefit.linear.sweep import blocks
 from noisefit.models.spline.banded import scaled_inverse
-from noisefit.noise.readings import Readings, chunks
+from noisefit.noise.readings import Readings
 
 DEGREE = 7  # of the polynomial that stands in for the trend meanwhile
 
@@ -42,13 +43,13 @@ class Cycles:
 
     def values(self, t: Array, derivative: int = 0) -> Array:
         found = np.zeros(len(t))
-        for rows in chunks(t) if self.df else ():
+        for rows in blocks(len(t)) if self.df else ():
             for envelopes, waves in self.factors(t[rows], derivative):
                 found[rows] += np.sum(envelopes @ self.amplitudes * waves, axis=1).real
         return found
 
     def variances(self, t: Array, derivative: int) -> Array:
-        each = (self.terms(t[rows], derivative) for rows in chunks(t))
+        each = (self.terms(t[rows], derivative) for rows in blocks(len(t)))
         return np.concatenate([np.sum(terms @ self.covariance * terms, axis=1) for terms in each])
 
     def errors(self, t: Array, derivative: int, count: int, rng: np.random.Generator) -> Array:
@@ -56,7 +57,7 @@ class Cycles:
         values, vectors = np.linalg.eigh(self.covariance)
         root = vectors * np.sqrt(np.abs(values)) @ vectors.T
         multiples = rng.standard_normal((count, len(root))) @ root
-        return np.hstack([multiples @ self.terms(t[rows], derivative).T for rows in chunks(t)])
+        return np.hstack([multiples @ self.terms(t[rows], derivative).T for rows in blocks(len(t))])
 
 
 def steady(turns: Array, amplitudes: Array, terms: int = 1) -> Cycles:
@@ -70,7 +71,7 @@ NO_CYCLES = steady(np.zeros(0), np.zeros(0))
 def normal_equations(readings: Readings, cycles: Cycles) -> tuple[Array, Array]:
     """For the cycles' terms, and then a polynomial."""
     gram, right = np.zeros((2, 1))
-    for rows in chunks(readings.t):
+    for rows in blocks(len(readings.t)):
         part = readings[rows]
         design = np.vstack([cycles.terms(part.t).T, legvander(2 * part.t - 1, DEGREE).T])
         weighted = design * part.weights

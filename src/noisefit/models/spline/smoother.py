@@ -111,7 +111,7 @@ def revised(
 
 def weighted(readings: Readings, noise: RecordNoise) -> Readings:
     """The readings that count, with the weights that their noise calls for."""
-    return replace(readings, weights=readings.weights * noise.factors).present()
+    return replace(readings, weights=readings.weights * noise.factors).without(noise.factors == 0)
 
 
 def adaptive_fit(readings: Readings, level: float, tails: float) -> tuple[Equations, Mixture]:
