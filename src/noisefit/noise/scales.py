@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
-from scipy.special import ndtri, pdtrc
+from scipy.special import pdtrc
 
 from noisefit.checks import Array
 from noisefit.linear.sweep import thinned
@@ -20,7 +20,6 @@ MEAN_WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)  # of the running means
 FEWEST_MEANS = 8  # means that do not overlap, for a scale to be read
 DIFFERENCES_READ = 4096  # differences at each scale
 WINDOW_SIDE = 32  # of a window
-CALM = 0.2  # the share of the runs that show how quiet the record can be
 CHANCE_JUMPS = 0.003  # the share of the moves of white Gaussian noise that pass for jumps
 
 
@@ -43,9 +42,7 @@ def bands_of(readings: Readings, innocent: float, least: float = 0.0) -> Bands:
         found = differences(runs, multiples)
         samples = min(len(starts) / 3, (n / width - order + 2) / 2)  # the runs overlap
         errors.append(np.sqrt(2 / samples))
-        # Noise disturbs every run. Frequent jumps may spoil most runs, but leave the rest calm.
-        calm = np.quantile(np.abs(found), CALM) / ndtri((1 + CALM) / 2) * np.exp(4 * errors[-1])
-        level = min(robust_std(found, innocent), max(calm, innocent))
+        level = robust_std(found, innocent)
         power.append(level**2 * np.exp(1 / samples))  # so that its log is unbiased
         gains.append([gain(multiples / np.sqrt(runs.weights), width)])
     # No colour has more power in the finest details than in single steps, which jumps spoil least.

@@ -25,7 +25,6 @@ from noisefit.choice.auto.known import heed_given, heed_reading
 from noisefit.choice.auto.prior import Prior
 from noisefit.choice.auto.risk import Risk
 from noisefit.choice.auto.summary import Summary, pure_noise
-from noisefit.models.operator.bound import BoundOperator
 from noisefit.models.protocol import Bound
 
 WORTH_WEIGHING = -1.5  # a log Bayes factor below which no colour could even widen the interval
@@ -97,9 +96,6 @@ def try_colours(prior: Prior, data: Data, summary: Summary) -> None:
     bound = prior.bound
     exact = (data.outside < ROUNDING) & (bound.spectrum.spare > 0)
     data = some(data, ~exact)
-    # A probe's luck could favour a colour, so the residuals must agree, if no fit can hide it.
-    if isinstance(bound, BoundOperator) and bound.spectrum.spare > bound.spectrum.samples / 4:
-        data = some(data, residuals.looks_correlated(bound, summary.lam)[data.columns])
     if data.columns.size:
         data = some(data, prior.log_bayes_factor(data) > WORTH_WEIGHING)
     if not data.columns.size:

@@ -17,15 +17,12 @@ from noisefit.choice.auto.evidence import (
     log_sum,
     white_noise,
 )
-from noisefit.choice.auto.signals import Signals, fading, plateaus, scenes
+from noisefit.choice.auto.signals import STRENGTH_STEPS, Signals, fading, plateaus
 from noisefit.choice.auto.summary import Summary, sum_up
 from noisefit.models.protocol import Bound
 from noisefit.noise import colours
 from noisefit.noise.correlation import DOUBT
 from noisefit.noise.scale import BAYES_FACTOR
-
-# In fewer samples, a plateau beneath coloured noise would account for almost any spectrum.
-LONG_RECORD = 1000
 
 
 class Prior:
@@ -37,10 +34,8 @@ class Prior:
         self.bins = pool(bound)
         self.likelihood = Likelihood(self.bins.counts, spectrum.spare)
         self.white = white_noise(spectrum, self.bins)
-        power_laws = fading(spectrum, self.bins)
-        wave, texture, pulse = plateaus(self.bins)
-        self.signals = power_laws + wave + texture + pulse
-        self.under_colours = power_laws if spectrum.samples < LONG_RECORD else power_laws + wave
+        self.under_colours = fading(spectrum, self.bins)  # with a plateau they would fit anything
+        self.signals = sum(plateaus(self.bins), self.under_colours)
 
     @cached_property
     def every_colour(self) -> Colours:
@@ -84,14 +79,15 @@ class Prior:
         return sum_up(white + coloured, self.bins, data, beliefs, doubts)
 
     def coloured(self, data: Data, rivals: Colours, white: Explanations) -> Explanations:
-        """A picture's grain gets no credit for what an unusual scene explains just as well.
+        """A picture's grain gets no credit for what the scene alone explains just as well.
 
         No shape fits a real scene, and any colour can mend a part of that misfit. So a grain
         must also mend more of it than it leaves.
         """
         if self.bound.data.ndim <= 2:
             return self.likelihood.weigh(self.under_colours, rivals, data)
-        signals = scenes(self.bound.spectrum, self.bins)
+        # Many samples fix a strength closely, so a grain could win by filling the gap between two.
+        signals = fading(self.bound.spectrum, self.bins, 4 * STRENGTH_STEPS)
         innocent = self.likelihood.weigh(signals, self.white, data)
         found = self.likelihood.weigh(signals, rivals, data)
         unearned = np.maximum(innocent.evidence - white.evidence, 0)

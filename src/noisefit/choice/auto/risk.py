@@ -51,7 +51,7 @@ class Errors:
         return self.floor + np.abs(self.shares @ (self.sizes * chosen.T))
 
 
-def least_risk(errors: Errors, weights: Array, trials: Array, caution: Array) -> Array:
+def least_risk(errors: Errors, weights: Array, trials: Array, caution: float) -> Array:
     """The terms of a `Risk` that touches the expected miss where that is least.
 
     A root lies below its tangent, so a sum of roots is lowered by minimising a reweighted sum of

@@ -23,16 +23,9 @@ POWER_LAWS = np.array(
     + [(0.75, 1.5, 0, 1), (0, 1, 0.5, 3), (0, 0, 0.1, 1), (0, 0, 0.25, 0.5), (0, 0, 0.5, 0.05)]
     + [(0, 0.5, 1, 0.1), (0, 1, 1, 0.2)]
 )
-# Two scenes that are softer than the penalty expects, and one as rough as a field of stars. Under
-# a blur they can all look like a grain.
-ODD_SCENES = np.array([(0, 0, -0.5, 0.05), (0, 0, -1, 0.05), (0, 0, 1, 0.05)])
 # Regressors may come in any units. These (γ, prior weight) take the place of σ² by the spectrum
 # that standardised columns would give.
 STANDARDISED = np.array([(0, 0.2), (0.75, 0.2), (1.5, 0.2)])
-# Where the units plainly differ, σ says little about where the signal lies, as in a fit of raw
-# powers. These (power of σ, prior weight) then let it fall slowly or not at all.
-MIXED = np.array([(0, 0.5), (0.5, 0.5), (1, 0.5)])
-UNITS_DIFFER = 10  # between the norms of the largest and the smallest fifth of the columns
 # Measured columns, such as spectra, are collinear until their own errors flatten σ, and x then
 # grows along the spectrum. These three were set on the Tecator spectra.
 COLLINEAR = np.array([(-0.7, 1.25, 0, 2)])
@@ -77,27 +70,11 @@ class Signals:
         return Signals(np.vstack([self.ratio, other.ratio]), np.r_[self.prior, other.prior])
 
 
-def fading(spectrum: Spectrum, bins: Bins) -> Signals:
-    """Every power law at every strength."""
+def fading(spectrum: Spectrum, bins: Bins, steps: int = STRENGTH_STEPS) -> Signals:
+    """Every power law at so many strengths, which fall in the gaps of the other laws'."""
     # Where A damps nothing, the roughest signals look just like correlated noise.
     table = POWER_LAWS if bins.damped else POWER_LAWS[POWER_LAWS[:, 2] < 1]
     families = [power_laws(bins, table), *for_regressors(spectrum, bins)]
-    return at_strengths(families, spectrum, bins, STRENGTH_STEPS)
-
-
-def scenes(spectrum: Spectrum, bins: Bins) -> Signals:
-    """The signals with which a picture's grain is judged.
-
-    So many samples fix a strength closely, and a grain could win by filling a gap between two.
-    """
-    families = [power_laws(bins, POWER_LAWS), power_laws(bins, ODD_SCENES)]
-    return at_strengths(families, spectrum, bins, 4 * STRENGTH_STEPS)
-
-
-def at_strengths(
-    families: list[tuple[Array, Array]], spectrum: Spectrum, bins: Bins, steps: int
-) -> Signals:
-    """Each shape's strengths fall in the gaps of the others'."""
     shape, weight = (np.vstack(parts) for parts in zip(*families, strict=True))
     shape /= (shape @ bins.counts)[:, None]
     stagger = np.arange(len(shape))[:, None] * GOLDEN_STRIDE % 1
@@ -122,22 +99,12 @@ def for_regressors(spectrum: Spectrum, bins: Bins) -> list[tuple[Array, Array]]:
     if bins.loadings is None:
         return []
     sigma = spectrum.sigma
-    squares, column_squares = standardised(sigma, bins.loadings)
+    squares = standardised(sigma, bins.loadings)
     gamma, weights = STANDARDISED.T[:, :, None]
     families = [(bins.total(squares) / bins.counts * bins.rank ** (-2 * gamma), weights)]
-    if spectrum.spare > 0 and units_differ(column_squares):
-        power, weights = MIXED.T[:, :, None]
-        families.append(((bins.sigma / bins.sigma[0]) ** power, weights))
     if collinear(sigma):
         families.append(power_laws(bins, COLLINEAR))
     return families
-
-
-def units_differ(column_squares: Array) -> bool:
-    """Many columns must differ in size, since a kernel may well fade in its last few."""
-    fifth = len(column_squares) // 5
-    small, large = np.sort(column_squares)[[fifth, -1 - fifth]]
-    return bool(large > UNITS_DIFFER**2 * small)
 
 
 def collinear(sigma: Array) -> bool:

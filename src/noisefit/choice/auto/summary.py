@@ -16,10 +16,8 @@ from noisefit.noise.scale import TAILS, chi2_interval, with_interval
 from noisefit.precision import NEGLIGIBLE, TINY
 
 # The `caution` of the risk. At 100, square problems with faint noise are often smoothed ten times
-# too much; at 100,000, noisy ones begin to suffer. Coloured noise can mimic any spectrum's
-# tail, so that there "no noise" is always a possibility, and must count for less.
+# too much; at 100,000, noisy ones begin to suffer.
 CAUTION = 1e4
-CAUTION_IF_COLOURED = 100
 # Much of a smooth noise lies hidden under the signal, where its power is an extrapolation that is
 # wrong by about this much in the log. It was set so that the interval covers 80% on
 # `studies.families.coloured`.
@@ -65,8 +63,7 @@ def sum_up(found: Explanations, bins: Bins, data: Data, beliefs: Array, doubts: 
     if data.variance is not None:
         variance = data.variance
         samples = np.full_like(samples, np.inf)
-    caution = np.where(rho == 0, CAUTION, CAUTION_IF_COLOURED)
-    risk = least_risk(Errors(found, bins, data.power, variance), weights, bins.trials, caution)
+    risk = least_risk(Errors(found, bins, data.power, variance), weights, bins.trials, CAUTION)
     return Summary(
         evidence=log_sum(beliefs),
         levels=levels * np.sqrt(data.energy),

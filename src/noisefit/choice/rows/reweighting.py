@@ -79,13 +79,9 @@ def suspicious(scatter: Scatter) -> Mask:
     z = scatter.residuals[rows] / np.sqrt(scatter.slack[rows])
     b = scatter.bound.data[rows]
 
-    def stands_out(errors: Array, dof: Array | float) -> Mask:
-        sizes = np.abs(errors)
-        spread = np.median(thinned(sizes), axis=0) / -ndtri(1 / 4)
-        return sizes.max(axis=0) > suspicion_limit(len(z), dof) * spread
-
-    # A spike stands out from a smooth misfit in the second differences.
-    found = stands_out(z, scatter.dof) | stands_out(np.diff(z, 2, axis=0), np.inf)
+    sizes = np.abs(z)
+    spread = np.median(thinned(sizes), axis=0) / -ndtri(1 / 4)
+    found = sizes.max(axis=0) > suspicion_limit(len(z), scatter.dof) * spread
     found |= shows_trend(thinned(z), thinned(b - scatter.errors[rows]))
     return found & (np.abs(scatter.errors[rows]).max(axis=0) > ARITHMETIC * np.abs(b).max(axis=0))
 
@@ -171,21 +167,14 @@ class Column:
         return law, variances / variances.mean()
 
     def suspects(self, z: Array) -> Mask:
-        """Rows far off, and those at which a smooth misfit bends sharply.
+        """The rows that are far off.
 
         Each drags others with it, so the lesser ones wait until the worst are out of the fit.
         """
         sizes = np.abs(z) * self.uncommon
-        kept = np.flatnonzero(~self.dropped)
-        bends = np.abs(np.diff(np.pad(z[kept], 1, "reflect"), 2)) / np.sqrt(6)
-        bends /= max(robust_std(bends), ARITHMETIC)
-        sharpest = (bends >= np.roll(bends, 1)) & (bends >= np.roll(bends, -1))
-        spiky = np.zeros(len(z), bool)
-        spiky[kept] = sharpest & (bends > suspicion_limit(len(z), np.inf))
-        leading = self.dropped | (sizes > sizes[kept].max() / 3)
+        leading = self.dropped | (sizes > sizes[~self.dropped].max() / 3)
         limit = suspicion_limit(len(z), self.dof)
-        far = (sizes > min(limit, NEAREST)) & (sizes.max() > limit)
-        return far & leading | (spiky & self.uncommon)
+        return leading & (sizes > min(limit, NEAREST)) & (sizes.max() > limit)
 
     def outliers(self, z: Array) -> Mask:
         """The rows that neither the noise's tail nor a much rougher x can explain."""
@@ -210,18 +199,10 @@ class Column:
         return np.min(beyond * self.errors, axis=0) > self.errors**2 / 2
 
     def level(self, law: VarianceLaw) -> tuple[float, float]:
-        """The root mean square of uneven noise, and the samples that it is worth.
-
-        It rests on the loudest rows. Where those are few, the law carries the others' level up to
-        them. Rows on its floor may be quieter than it says, and are left out.
-        """
-        z, variances = self.z[~self.dropped], self.variances[~self.dropped]
-        samples = effective_samples(z, self.dof)
-        if law.counts:
-            return np.sqrt(np.mean(law(self.b - self.errors) * self.roots**2)), samples
-        by_law = np.average(z**2 / variances, weights=1 - variances.min() / variances)
-        share = samples / (samples + FEWEST_ROWS)
-        return np.sqrt(np.mean(z**2) ** share * by_law ** (1 - share)), samples
+        """The root mean square of uneven noise, and the samples that it is worth."""
+        z = self.z[~self.dropped]
+        squares = law(self.b - self.errors) * self.roots**2 if law.counts else z**2
+        return np.sqrt(squares.mean()), effective_samples(z, self.dof)
 
 
 def alike(columns: list[Column]) -> Iterator[list[Column]]:
