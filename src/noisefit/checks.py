@@ -8,12 +8,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from noisefit.precision import TINY
+
 Array: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 
-MOST_DRAWN = 2**27  # values: a gigabyte
-MOST_LAMS = 100_000  # a curve holds this many values for every singular value
+MAX_SAMPLES = 2**27  # in one array of draws or pictures: a gigabyte
+MOST_SETTINGS = 100_000  # of λ, or of a denoiser, that one search may try
 
 
 def entry(name: str, index: tuple[Any, ...]) -> str:
@@ -111,9 +113,9 @@ def one_of(name: str, value: Any, choices: Any) -> None:
 
 def few_lams(name: str, lams: Any) -> None:
     """Refuse more values of λ than any search needs, before they are copied."""
-    if (count := length_hint(lams)) > MOST_LAMS:
+    if (count := length_hint(lams)) > MOST_SETTINGS:
         raise ValueError(
-            f"{name} has {count:,} values and the limit is {MOST_LAMS:,}. Give fewer; "
+            f"{name} has {count:,} values and the limit is {MOST_SETTINGS:,}. Give fewer; "
             "left to itself, solve searches continuously"
         )
 
@@ -122,10 +124,10 @@ def check_draws(count: Any, size: int) -> None:
     """Refuse a number of draws, of `size` values each, that is no count or would not fit."""
     if not isinstance(count, int | np.integer) or count < 1:
         raise ValueError(f"count must be a positive whole number, not {count!r}")
-    if count * size > MOST_DRAWN:
+    if count * size > MAX_SAMPLES:
         raise ValueError(
-            f"{count:,} draws of {size:,} values are too many: the limit is {MOST_DRAWN:,} values. "
-            "Ask for fewer at a time, each lot with its own rng"
+            f"{count:,} draws of {size:,} values are too many: the limit is {MAX_SAMPLES:,} "
+            "values. Ask for fewer at a time, each lot with its own rng"
         )
 
 
@@ -163,7 +165,7 @@ def right_hand_sides(b: Any, rows: int | None) -> tuple[Array, tuple[int, ...]]:
 def squarable(name: str, columns: Array) -> None:
     """Refuse (m, k) data whose squares would overflow or vanish."""
     for size in np.maximum(columns.max(axis=0), -columns.min(axis=0)).tolist():
-        if size and not 1e-145 < size < 1e145:
+        if size and not TINY**0.5 < size < TINY**-0.5:
             raise ValueError(
                 f"{name} is of size {size:.0e}, too extreme to square; change its units"
             )

@@ -12,6 +12,7 @@ from noisefit.api.report import Report
 from noisefit.checks import Array, Mask
 
 DATA, FIT, CHOSEN = COLOURS["grey"], COLOURS["blue"], COLOURS["red"]
+BAND: dict[str, Any] = {"color": FIT, "alpha": 0.3}
 FEW_POINTS = 30  # points, which are then marked one by one
 NARROWEST_AXIS = 100  # ratio of the ends of a logarithmic axis, short of which its labels collide
 WILD = 2  # times the range of the other data, past which an outlier would flatten them
@@ -50,14 +51,14 @@ class Unknowns:
         band = np.where(np.isfinite(self.band), self.band, np.nan)
         if len(self.x) < FEW_POINTS:
             ax.plot(self.places, self.x, "o", color=FIT, markersize=3)
-            ax.vlines(self.places, *band, color=FIT, alpha=0.4, linewidth=2)
+            ax.vlines(self.places, *band, linewidth=2, **BAND)
             if self.places.dtype.kind == "i":
                 ax.locator_params(axis="x", integer=True)
             ax.tick_params(axis="x", labelrotation=90 * (self.places.dtype.kind == "U"))
         else:
             order = np.argsort(self.places)
             ax.plot(self.places[order], self.x[order], color=FIT)
-            ax.fill_between(self.places[order], *band[:, order], color=FIT, alpha=0.2, linewidth=0)
+            ax.fill_between(self.places[order], *band[:, order], linewidth=0, **BAND)
         ax.set_xlabel(ax.get_xlabel() or self.label, parse_math=False)
         return ax.figure
 

@@ -14,8 +14,7 @@ from noisefit.choice.rules import Choice, Rule
 from noisefit.choice.uncertainty import error_bars
 from noisefit.linear.system import Solution
 from noisefit.models.operator.bound import BoundOperator
-
-REFOCUSINGS = 3
+from noisefit.noise.conventions import PASSES
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +57,7 @@ class Outcome:
 def decide(rule: Rule, part: Part) -> Outcome:
     """Apply the rule, and again if an estimated spectrum was not accurate where it chose."""
     choice = rule(part.case)
-    for _ in range(REFOCUSINGS):
+    for _ in range(PASSES):
         if not isinstance(part.case.bound, BoundOperator):
             break
         bound = part.case.bound.focused(choice.lam)

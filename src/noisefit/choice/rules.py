@@ -12,7 +12,7 @@ from noisefit.choice.case import Case
 from noisefit.choice.estimates import corrected
 from noisefit.choice.search import match_residual, refine, search_range
 from noisefit.models.operator.bound import BoundOperator, SmallOperator
-from noisefit.precision import ACCUMULATED_ERROR
+from noisefit.precision import ACCUMULATED_ERROR, ROUNDING_ERROR
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ def discrepancy(case: Case) -> Choice:
         )
     variance = corrected_loo(case) if case.noise_std is None else case.noise_std**2
     target, rss = s.samples * variance, s.rss(lams)
-    rounding = ACCUMULATED_ERROR * s.outside + 1e-26 * s.power.sum(axis=0)
+    rounding = ACCUMULATED_ERROR * s.outside + ROUNDING_ERROR**2 * s.power.sum(axis=0)
     unreachable = np.flatnonzero(target < s.outside - rounding)
     if case.noise_std is not None and unreachable.size:
         j = unreachable[0]

@@ -13,7 +13,7 @@ from scipy.sparse import diags_array, eye_array, kron, vstack
 
 from noisefit.checks import Array
 from noisefit.linear.decomposition import check_size
-from noisefit.linear.probes import signs
+from noisefit.linear.probes import GOLDEN_STRIDE, signs
 from noisefit.linear.svd import plain_svd
 from noisefit.precision import rounding_error
 
@@ -90,7 +90,7 @@ def flat_directions(L: Any, n: int) -> Array:
 def grid_shape(L: Any) -> tuple[int, ...]:
     """The shape in which x seems to be laid out, from what L links to a typical unknown."""
     n = L.shape[1]
-    typical = int(0.618 * n)
+    typical = int(GOLDEN_STRIDE * n)
     linked = np.flatnonzero(L.T @ (L @ np.eye(n, 1, -typical)))
     if not linked.size or np.ptp(linked) < 1.5 * linked.size:  # one run, as along a line
         return (n,)

@@ -15,6 +15,7 @@ from noisefit.checks import Array
 ENOUGH_DF = 1_000
 MAX_PROBES = 8  # by when the noise in the data matters far more
 PROBE_TOLERANCE = 0.2  # the relative error left in a solve with a probe, whose own luck is larger
+GOLDEN_STRIDE = (5**0.5 - 1) / 2  # a step round a circle that falls in with no period
 
 
 def signs(rows: int, columns: int = 1, rng: np.random.Generator | int = 0) -> Array:

@@ -6,12 +6,9 @@ from scipy.linalg import lapack
 
 from noisefit.checks import Array
 from noisefit.linear.low_rank import low_rank
-from noisefit.precision import EPSILON, TINY
+from noisefit.precision import ACCUMULATED_ERROR, EPSILON, TINY
 
 WORTH_SQUARING = 10**6  # the mn² from which it pays to ask whether M is well conditioned
-# The relative error allowed from squaring a wide matrix. It falls only on x: U stays orthonormal,
-# so residuals and leverages keep their digits, as they would not for a tall one.
-WIDE_LOSS = 1e-10
 
 
 def svd(
@@ -23,7 +20,9 @@ def svd(
     `loss` is any greater error that squaring M may cause.
     """
     if len(M) < M.shape[1]:  # Jacobi's method does not apply, and the quick paths want a tall M
-        V, sigma, U = svd(M.T, norms, False, error, WIDE_LOSS)
+        # The loss from squaring falls only on x: U stays orthonormal, so residuals and leverages
+        # keep their digits, as they would not for a tall M.
+        V, sigma, U = svd(M.T, norms, False, error, ACCUMULATED_ERROR)
         return U, sigma, V
     if not graded and (gram := safe_gram(M, max(error, loss))) is not None:
         squares, V = np.linalg.eigh(gram)

@@ -13,6 +13,7 @@ from noisefit.checks import Array
 BLOCK_ENTRIES = 2**17  # residuals that are made at a time, which keeps them in the cache
 CHUNK = 2**14  # or so many rows, where each takes several arrays
 BLOCK_SIDE = 512  # the most rows or columns of residuals
+PILOT_ROWS = 200  # on which to choose among a few rival predictors
 ENOUGH = 2**14  # rows from which to read a spread or a trend; more are sampled evenly
 
 

@@ -11,6 +11,7 @@ must be proved against the innocent story, and not only against white Gaussian n
     rounding      the step in which the data were recorded
     scale         a standard deviation that a few large values do not move
 
+They share their `conventions`, such as the rate of false alarms.
 `record` and `picture` put these together for data that come with no model, and `model` holds the
 result that users see.
 """

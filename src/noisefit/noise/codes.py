@@ -4,11 +4,11 @@ import numpy as np
 
 from noisefit.checks import Array, Mask
 from noisefit.linear.sweep import thinned
+from noisefit.noise.conventions import CROWD
 from noisefit.precision import FRAGILE
 from noisefit.ties import equal_to, tie_labels
 
 REMOTE = 10  # times the range of all other values, at which a repeated one is a code
-DISTINCT = 10  # different values: among fewer, a remote one may be a category
 
 
 def missing_codes(y: Array) -> Mask:
@@ -17,7 +17,7 @@ def missing_codes(y: Array) -> Mask:
         same = equal_to(y, value)
         rest = y[~same]
         if 1 < same.sum() < len(y) / 4 and np.abs(rest - value).min() > REMOTE * np.ptp(rest):
-            return same & (tie_labels(thinned(rest)).max() > DISTINCT)
+            return same & (tie_labels(thinned(rest)).max() > CROWD)
     return np.zeros(len(y), bool)
 
 

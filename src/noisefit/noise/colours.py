@@ -7,6 +7,7 @@ A record of some `length` admits only those that it could tell from a signal.
 import numpy as np
 
 from noisefit.checks import Array
+from noisefit.precision import ROOT_EPSILON
 
 # (a, passes): white noise passed once or twice through the filter eᵢ ← eᵢ + a·eᵢ₋₁.
 RECURSIONS = np.array(
@@ -21,7 +22,6 @@ STEEPNESS = (4, 8, 16)  # of their power beyond the cutoff: twice a Butterworth 
 SPACINGS = np.array([2, 2.5, 3, 4, 5, 6.5])  # in rows, between readings that were interpolated
 WINDOWS = np.array([2, 3, 4, 5, 6, 7, 8, 10])  # of moving averages
 NOTCH = 1e-2  # the least power in a moving average's notches, which a finite record fills in
-DEEP = 1e-8  # the least power of any other filter
 # Of white noise that was added after the filter. A picture fixes its floor to well within a decade.
 FLOORS = np.geomspace(0.1, 1e-6, 11)
 # In a record shorter than this many widths of the filter, smooth noise cannot be told from signal.
@@ -61,7 +61,7 @@ def averaged(omega: Array, length: int, windows: Array = WINDOWS) -> Array:
 
 def filtered(omega: Array, length: int) -> Array:
     families = smoothed, low_pass, interpolated, averaged
-    return np.vstack([family(omega, length) for family in families]) + DEEP
+    return np.vstack([family(omega, length) for family in families]) + ROOT_EPSILON
 
 
 def every_colour(omega: Array, length: int) -> tuple[Array, Array]:
@@ -78,7 +78,7 @@ def few_colours(omega: Array, length: int) -> tuple[Array, Array]:
     cut = low_pass(omega, length, np.array([0.8, 1.6]), (8,))
     splined = interpolated(omega, length, np.array([2, 4]))
     notched = averaged(omega, length, np.array([3, 5]))
-    sharp = np.vstack([smooth, cut, splined, notched]) + DEEP
+    sharp = np.vstack([smooth, cut, splined, notched]) + ROOT_EPSILON
     mild = recursive(omega, length, MILD)
     return with_floors([(mild, 0), (smooth, FLOORS[2]), (smooth, FLOORS[4]), (sharp, 0)])
 

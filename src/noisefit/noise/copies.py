@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import pdtrc
 
 from noisefit.checks import Array, Indices, Mask
-from noisefit.noise.rounding import COMMON, quantisation_step
-from noisefit.noise.tails import FALSE_ALARM
+from noisefit.noise.conventions import COMMON, FALSE_ALARM
+from noisefit.noise.rounding import quantisation_step
 from noisefit.ties import tie_labels
 
 EXCESS = 3  # times the ties that chance would give, since that reckoning is rough

@@ -1,6 +1,7 @@
 """Divided differences, which take a smooth signal out of a record and leave its noise."""
 
 from dataclasses import replace
+from math import comb
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,7 +12,9 @@ from noisefit.noise.readings import Readings
 from noisefit.precision import ARITHMETIC
 
 ORDER = 4  # so that a cubic gives zeros
-OVERLAP = 2.63  # neighbouring fourth differences share readings: this many are worth one
+# Neighbouring differences share readings. So many are worth one: the sum of their squared
+# correlations at every lag.
+OVERLAP = comb(4 * ORDER, 2 * ORDER) / comb(2 * ORDER, ORDER) ** 2
 
 
 def taps(runs: Readings) -> Array:

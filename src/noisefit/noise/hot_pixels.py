@@ -8,9 +8,10 @@ from scipy.special import ndtri
 from noisefit.checks import Array, Mask
 from noisefit.linear.sweep import CHUNK, blocks
 from noisefit.noise import spikes
+from noisefit.noise.conventions import FEWEST, NEAREST
 from noisefit.noise.level import at_ends
 from noisefit.noise.patches import PIXEL_SAMPLE
-from noisefit.noise.tails import FEWEST, NEAREST, gaussian_limit, outlying
+from noisefit.noise.tails import gaussian_limit, outlying
 from noisefit.precision import ARITHMETIC
 
 RING_RADIUS = 2  # of a pixel's ring. At one, a short stroke or a bead would be most of it

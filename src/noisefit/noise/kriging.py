@@ -11,13 +11,12 @@ import numpy as np
 from scipy.special import stdtrit
 
 from noisefit.checks import Array, Indices
-from noisefit.linear.sweep import blocks, thinned
+from noisefit.linear.sweep import PILOT_ROWS, blocks, thinned
 from noisefit.precision import TINY
 
 SIDE_COUNT = 3  # residuals to each side
 SHARES = (0.3, 0.6, 0.9, 0.995)
 RANGES = np.geomspace(0.5, 50, 6)  # in spacings
-TRIED = 200  # residuals on which each covariance is scored
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Kriging:
         self.reach = min(2 * SIDE_COUNT, len(t) - 1)
         spacing = np.median(np.diff(np.unique(t)))
         rivals = [Matern(*each) for each in product(SHARES, spacing * RANGES, (False, True))]
-        rows = thinned(np.arange(len(t)), TRIED)
+        rows = thinned(np.arange(len(t)), PILOT_ROWS)
 
         def deviance(covariance: Matern) -> float:
             errors, variances = self.held_out(covariance, rows)

@@ -12,6 +12,7 @@ import pywt
 from scipy import ndimage
 
 from noisefit.checks import Array, Mask
+from noisefit.noise.conventions import RARE
 from noisefit.noise.patches import HIGH, MIDDLE, PATCH_SIDE, PIXEL_SAMPLE, calmest, cosines, patches
 from noisefit.noise.rounding import SEVERAL, rounding_step
 from noisefit.noise.scale import robust_std
@@ -23,7 +24,6 @@ TILE = 64  # the side of a picture's
 LUCK = 5  # standard errors by which a second reading must be lower to replace the first
 RUN = 4  # a square of equal pixels with this side has no noise
 TEXTURED = 1.3  # median ratio of middle to high frequencies in a patch; white noise gives 1.04
-RARE = 0.05  # a share of the pixels that is too small to speak for a picture
 
 
 def noise_level(pictures: Array, step: float = 0.0) -> float:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from noisefit.checks import Array, Mask
+from noisefit.noise.conventions import RARE
 
 NAMED = 6  # outliers that are listed by position
-DRASTIC = 0.05  # share of the rows whose loss earns a "!"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,7 +85,7 @@ class NoiseModel:
                 "correlation": "allowed for",
             }.get(name, f"left out, see noise.{name}")
             marks = np.asarray(getattr(self, name))
-            drastic = marks.dtype == bool and marks.mean() > DRASTIC and marks.sum() > 1
+            drastic = marks.dtype == bool and marks.mean() > RARE and marks.sum() > 1
             lines.append(f"{'! ' * bool(drastic)}not white: {text}; {done}.")
         return lines
 

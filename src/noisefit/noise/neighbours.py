@@ -5,12 +5,13 @@ from scipy import ndimage
 from scipy.stats import ks_1samp
 
 from noisefit.checks import Array, Indices, Mask
-from noisefit.linear.sweep import blocks, thinned
+from noisefit.linear.sweep import PILOT_ROWS, blocks, thinned
 from noisefit.noise import spikes
+from noisefit.noise.conventions import FALSE_ALARM, NEAREST
 from noisefit.noise.differences import OVERLAP
 from noisefit.noise.readings import Readings
 from noisefit.noise.rounding import off_the_mode
-from noisefit.noise.tails import FALSE_ALARM, NEAREST, outlying
+from noisefit.noise.tails import outlying
 from noisefit.noise.variance import SAMPLE
 from noisefit.precision import ARITHMETIC
 
@@ -18,7 +19,6 @@ DEGREES = (2, 4)  # a parabola, unless the record bends too fast for one
 REACH = 5  # neighbours to each side
 SPARED = 2  # of them may be spikes too
 LOCAL = 0.8  # of the neighbours' scatter: the least noise there, allowing for its own luck
-TRIAL_WINDOWS = 100  # that are tried with each degree
 ONSET = 2  # readings at either end that may be a fast rise
 
 
@@ -72,7 +72,7 @@ def find_spikes(readings: Readings, level: float) -> Mask:
 
 def best_degree(readings: Readings, level: float) -> int:
     """The one that leaves least of a typical window. Each degree must earn its place."""
-    rows = thinned(np.arange(len(readings.y)), TRIAL_WINDOWS)
+    rows = thinned(np.arange(len(readings.y)), PILOT_ROWS)
     return min(DEGREES, key=lambda d: d * np.median(predicted(readings, rows, level, d)[2]))
 
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from noisefit.checks import Array, Indices, Mask
+from noisefit.linear.probes import GOLDEN_STRIDE
 from noisefit.ties import tie_labels
 
-GOLDEN_STRIDE = (5**0.5 - 1) / 2
 PIXEL_SAMPLE = 2**16  # enough to read a noise level to within one per cent
 PATCH_SIDE = 8  # of the patches in which a picture's texture is avoided
 ORDERS = np.indices((PATCH_SIDE, PATCH_SIDE)).sum(axis=0)  # how fast each of their cosines varies

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from noisefit.checks import Array, Mask
+from noisefit.noise.conventions import PASSES
 from noisefit.noise.correlation import WHITE, Correlation
 from noisefit.noise.grain import grain_level, judge_grain
 from noisefit.noise.hot_pixels import filled_in, find_hot_pixels
@@ -28,7 +29,6 @@ from noisefit.noise.variance import VarianceLaw, counting_law, variance_law
 from noisefit.precision import ARITHMETIC
 
 GROUP = 32  # patches that count as equally bright
-PASSES = 3  # in search of hot pixels, which inflate the level and hide one another
 # The power of calm patches at middle frequencies over that at high ones. White noise gives 0.7.
 WHITISH = (0.4, 1.1)
 
@@ -63,7 +63,7 @@ def judge_picture(
 def without_hot_pixels(
     batch: Array, level: float, step: float, psf: Array | None
 ) -> tuple[Mask, Array, float]:
-    """Mark the hot pixels, fill them in, and read the level again."""
+    """Mark the hot pixels, fill them in, and read the level again, since they hide one another."""
     hot, cleaned = np.zeros(batch.shape, bool), batch
     lowest = level
     for _ in range(PASSES):

@@ -9,6 +9,7 @@ from noisefit.checks import Array, Indices, Mask
 from noisefit.linear.sweep import CHUNK, thinned
 from noisefit.noise import correlation
 from noisefit.noise.codes import missing_codes
+from noisefit.noise.conventions import COMMON
 from noisefit.noise.copies import find_copies
 from noisefit.noise.correlation import Bands, Correlation, judge_correlation
 from noisefit.noise.differences import ORDER, OVERLAP, details, untied
@@ -21,7 +22,6 @@ from noisefit.noise.scales import bands_of, running_means, without_jumps
 from noisefit.noise.variance import SAMPLE, VarianceLaw, counting_law, variance_law
 from noisefit.precision import ARITHMETIC
 
-FLAT = 0.1  # share of the details, past which flat stretches would bias a level
 GROWTH = 1.5  # of the details' power from one scale to the next: white noise has one, a jump two
 BUSY = 4.0  # the growth of the details from one scale to the next, past which they are signal
 WINDOW = 15
@@ -213,9 +213,9 @@ def bulk_level(readings: Readings, step: float) -> float:
         return robust_std(details(readings, 1 + (len(readings.y) > 2)))
     found = details(readings)
     flat = np.abs(found) < least_noise(readings)
-    if not step and flat.mean() > FLAT:
+    if not step and flat.mean() > COMMON:
         rest = found[~ndimage.maximum_filter1d(flat, 2 * ORDER + 1)]
-        found = rest if len(rest) > max(FLAT * len(flat), WINDOW) else found * ~flat
+        found = rest if len(rest) > max(COMMON * len(flat), WINDOW) else found * ~flat
     level = robust_std(thinned(found), innocent(readings, step))
     if step:
         level = min(level, robust_std(thinned(details(readings, 1)), innocent(readings, step)))

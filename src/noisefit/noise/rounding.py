@@ -4,10 +4,10 @@ import numpy as np
 
 from noisefit.checks import Array, Mask
 from noisefit.linear.sweep import thinned
+from noisefit.noise.conventions import COMMON
 from noisefit.ties import equal_to, tie_labels
 
 SEVERAL = 8  # steps from the lowest value to the highest: fewer may be the jumps of a clean signal
-COMMON = 0.1  # share of the readings: a value that so many have is a category, and no accident
 FLICKER = 0.2  # share of the moves that are undone at once, as those of yes-or-no data are
 
 

@@ -9,7 +9,6 @@ from noisefit.precision import ARITHMETIC
 CUT = 2.5  # standard deviations, past which a value may be signal; a wider cut lets more of it in
 COVERAGE = 0.9  # of the noise level's interval, and of a band unless another is asked for
 TAILS = np.array([1 - COVERAGE, 1 + COVERAGE]) / 2
-BAYES_FACTOR = 20  # at which a further story of the data is believed
 
 
 def robust_std(values: Array, innocent: float = 0.0) -> float:

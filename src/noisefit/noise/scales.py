@@ -10,11 +10,11 @@ from scipy.special import pdtrc
 
 from noisefit.checks import Array
 from noisefit.linear.sweep import thinned
+from noisefit.noise.conventions import FALSE_ALARM, NEAREST
 from noisefit.noise.correlation import OMEGA, Bands
 from noisefit.noise.differences import ORDER, details, differences, taps
 from noisefit.noise.readings import Readings
 from noisefit.noise.scale import robust_std
-from noisefit.noise.tails import FALSE_ALARM, NEAREST
 
 MEAN_WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)  # of the running means
 FEWEST_MEANS = 8  # means that do not overlap, for a scale to be read

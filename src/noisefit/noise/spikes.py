@@ -10,11 +10,10 @@ from scipy import ndimage
 from scipy.special import chdtr, expit, softmax
 
 from noisefit.checks import Array, Indices, Mask
-from noisefit.noise.tails import FALSE_ALARM
+from noisefit.noise.conventions import BAYES_FACTOR, FALSE_ALARM
 
 LIFTED = 3.0  # standard deviations by which a neighbour must be raised to show that it is
 SHOULDER = 0.1  # and the least share of a peak's height; a Gaussian of width 0.47 has that much
-BY_CHANCE = 0.05  # expected clusters of a size, below which one is taken for a feature
 RELATED = 2.5  # ratio of heights within which two peaks are relatives
 OUTNUMBERED = 1.5  # features to each spike of their size and each axis, past which spikes are such
 FEWEST_BEATS = 6
@@ -56,7 +55,7 @@ def largest_by_chance(singles: int, samples: int, axes: int) -> float:
     if not singles:
         return 1
     touching = min(singles / samples * (3**axes - 1) / 2, 0.5)
-    return 1 + np.log(BY_CHANCE / singles) / np.log(touching)
+    return 1 + np.log(1 / BAYES_FACTOR / singles) / np.log(touching)
 
 
 def relatives(heights: Array, others: Array, ratio: float = RELATED) -> Indices:

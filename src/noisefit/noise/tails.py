@@ -10,10 +10,9 @@ import numpy as np
 from scipy.special import softmax, stdtrit
 
 from noisefit.checks import Array, Mask
+from noisefit.noise.conventions import FALSE_ALARM, FEWEST, NEAREST
 from noisefit.precision import TINY
 
-FALSE_ALARM = 1e-3  # chance that Gaussian noise is even suspected
-NEAREST = 3.5  # standard deviations within which no error is an accident
 # Half the accidents are all but even in the log of their size, and half lie just past one of these.
 ONSETS = 4 * 2.0 ** np.arange(5)
 # A Gaussian's upper quarter has about the first shape, an exponential's the second, and a tail
@@ -23,7 +22,6 @@ SHAPE_PRIOR = np.array([0.5, 0.3, 0.12, 0.06, 0.02])
 SCALES = np.geomspace(1 / 3, 3, 11)  # of the tail, over its median excess
 # Of a side's outer half: more large errors are the noise, and not exceptions to it.
 MOST_ACCIDENTS = 0.4
-FEWEST = 5  # errors, from which a tail is read
 BINS = 20  # of excess, for each factor of e, so that any number of errors takes the same time
 
 

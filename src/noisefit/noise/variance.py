@@ -11,6 +11,7 @@ from scipy.special import betaln, logsumexp, softmax
 
 from noisefit.checks import Array, Mask
 from noisefit.linear.sweep import thinned
+from noisefit.noise.conventions import CLEAR_EVIDENCE
 from noisefit.noise.scale import CUT
 from noisefit.precision import ACCUMULATED_ERROR, ARITHMETIC, ROUNDING_ERROR
 from noisefit.ties import tie_labels
@@ -24,7 +25,6 @@ SAMPLE = 2000  # errors that fix a variance function, or a tail, well enough
 STUDENT_DOF = 6
 # An even noise may also have longer tails than that, or a busy signal in it.
 EVEN_DOFS = np.array([[STUDENT_DOF], [2], [2 / 3]])
-CLEAR_EVIDENCE = 6.0  # the log Bayes factor at which a law is believed
 WORTHWHILE = 1.1  # the least ratio of the variances' mean to their geometric mean
 
 

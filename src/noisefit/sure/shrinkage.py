@@ -15,6 +15,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import nnls
 
 from noisefit.checks import Array
+from noisefit.linear.sweep import ENOUGH
 from noisefit.sure import bands, rules
 from noisefit.sure.cosines import remove_by_cosines
 from noisefit.sure.rules import Removed
@@ -38,7 +39,6 @@ PLANS = {
     3: Plan(("haar", "sym4"), 4, (4, 2, 2), 0, (0, 12, 12)),
 }
 SINGLE = 1e3  # up to this many noise levels, single precision's rounding is lost in the noise
-LATTICE_SIZE = 2**14  # the least coefficients in the lattice on which a picture's band is scored
 GRAM_RIDGE = 1e-5  # outweighs the rounding in sums of products in single precision
 
 
@@ -81,7 +81,7 @@ def _keep_noise(
     sizes = rules.neighbourhood(c, strides) if together else np.abs(c)
     cells = rules.table_columns(sizes, variance)
     # An odd step meets every shift of the transform.
-    step = 3 if c.ndim > 1 and c.size >= LATTICE_SIZE * 3**c.ndim else 1
+    step = 3 if c.ndim > 1 and c.size >= ENOUGH * 3**c.ndim else 1
     sample = tuple(
         slice(part.start // split.thinning, -(-part.stop // split.thinning), step)
         for part, split in zip(inside, level, strict=True)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noisefit.checks import Array, aligned, finite, nonnegative, one_of, require
+from noisefit.checks import MOST_SETTINGS, Array, aligned, finite, nonnegative, one_of, require
 from noisefit.linear.probes import MAX_PROBES, signs
 from noisefit.noise.arrays import NOISE_MODELS, JudgedArray, array_model, judge_array
 from noisefit.noise.layout import Layout, arranged
@@ -22,7 +22,6 @@ from noisefit.sure.tuned import Tuned, described
 
 Denoiser = Callable[..., ArrayLike]
 
-MOST_SETTINGS = 100_000
 MOST_PROBES = 1_000
 PROBED = 2**13  # short data get several probes, until this many samples have been probed in all
 REPEATABLE = 0.01  # of the probe's size: a denoiser that varies more than this drowns the probe

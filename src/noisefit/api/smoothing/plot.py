@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from noisefit.api.plot import DATA, FIT, draw_outliers, new_figure
+from noisefit.api.plot import BAND, DATA, FIT, draw_outliers, new_figure
 from noisefit.api.smoothing.record import Record
 from noisefit.api.smoothing.trace import Trace
 from noisefit.noise.scale import COVERAGE
@@ -37,8 +37,8 @@ def draw_curve(
     used = used[:: 1 + len(used) // MOST_POINTS]
     dots = {"marker": ".", "linestyle": "", "color": DATA, "markersize": 2 + 3 * (len(used) < 500)}
     top.plot(t[used], y[used], label="readings", **dots)
-    top.plot(grid, values, color=FIT, linewidth=1.3, label="curve", zorder=3)
-    top.fill_between(grid, *band, color=FIT, alpha=0.3, lw=0, label="90% band", zorder=2)
+    top.plot(grid, values, color=FIT, linewidth=1, label="curve", zorder=3)
+    top.fill_between(grid, *band, lw=0, label="90% band", zorder=2, **BAND)
     draw_outliers(top, t[trace.noise.outliers], y[trace.noise.outliers])
     top.set_ylabel(top.get_ylabel() or str(record.labels[1][column]), parse_math=False)
     (bottom or top).set_xlabel(top.get_xlabel() or record.labels[0] + unit, parse_math=False)
@@ -48,7 +48,7 @@ def draw_curve(
 
     residuals = (y[used] - trace.values(record.t[used], 0)) * np.sqrt(trace.noise.weights[used])
     bottom.plot(t[used], residuals / (trace.noise.level or 1), **dots)
-    bottom.axhline(0, color=FIT, linewidth=0.8)
+    bottom.axhline(0, color=FIT, linewidth=1)
     bottom.set_ylabel("residual\nover noise")
     return top.figure
 

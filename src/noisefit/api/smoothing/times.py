@@ -193,7 +193,7 @@ class Axis:
     def times(self, positions: Array) -> NDArray[Any]:
         """Undo `positions`, closely enough to draw."""
         if self.origin.dtype.kind in KINDS:
-            return self.origin + (positions * self.span * 86_400e6).astype("m8[us]")
+            return self.origin + positions * self.span * DAY.astype("m8[us]")
         return self.origin + positions * self.span
 
 

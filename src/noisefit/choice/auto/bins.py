@@ -40,6 +40,11 @@ class Bins:
         """Whether A hides some of x, so that noise taken for signal would be magnified."""
         return bool(self.gain.max() > UNDAMPED)
 
+    @property
+    def quartiles(self) -> Array:
+        """The singular values a quarter and three quarters of the way down the spectrum."""
+        return np.interp(np.array([1, 3]) * self.counts.sum() / 4, self.rank, self.sigma)
+
     @cached_property
     def lams(self) -> Array:
         """Values of λ from as good as no penalty to as good as no fit."""

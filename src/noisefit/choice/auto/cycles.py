@@ -10,13 +10,13 @@ from scipy.special import chdtri
 from noisefit.checks import Array, Mask
 from noisefit.choice.auto.bins import UNDAMPED, Bins
 from noisefit.choice.auto.signals import Signals, evenly
+from noisefit.noise.scale import TAILS
 from noisefit.precision import EPSILON
 
 # A peak is a bin with this many times the power of a valley on each side, even after allowing
 # for luck: the bin's power is taken at the low end of what it suggests, and a valley's at the high.
 PROMINENCE = 5
 VALLEY = 3  # bins
-PEAK_CHANCE = 0.05  # the chance of either
 PEAK_PRIOR = 0.004  # the peaks' places are read from the data, which their prior must pay for
 # A wave that does not fit the record exactly leaks into its neighbours as the inverse square of
 # the distance. How much depends on its phase.
@@ -31,11 +31,11 @@ def peak_bins(bins: Bins, power: Array) -> Mask:
     """Mark the bins, (g, k), in which each column's spectrum rises and then falls again."""
     if len(power) <= 2 * VALLEY:
         return np.zeros(power.shape, bool)
-    ceiling = running_sum(power) / chdtri(running_sum(bins.counts), 1 - PEAK_CHANCE)[:, None]
+    ceiling = running_sum(power) / chdtri(running_sum(bins.counts), TAILS[1])[:, None]
     wall = np.full((VALLEY, power.shape[1]), np.inf)
     before = np.vstack([wall, np.minimum.accumulate(ceiling)[:-1]])
     after = np.vstack([np.minimum.accumulate(ceiling[::-1])[-2::-1], wall])
-    height = power / np.maximum(chdtri(bins.counts, PEAK_CHANCE), 1)[:, None]
+    height = power / np.maximum(chdtri(bins.counts, TAILS[0]), 1)[:, None]
     return (height > PROMINENCE * np.maximum(before, after)) & (bins.gain < UNDAMPED)[:, None]
 
 

@@ -8,12 +8,9 @@ from noisefit.checks import Array, Mask
 from noisefit.choice.auto.data import ROUNDING, Data, overwrite, some, weakest
 from noisefit.choice.auto.prior import Prior
 from noisefit.choice.auto.summary import Summary
+from noisefit.noise.conventions import TOO_HIGH, TOO_LOW
 
-# A given level is contradicted if it costs this much log evidence, and is also beyond the ends of
-# the interval by these factors. One that is too high does less harm, and may be meant.
-REFUTED = 15
-TOO_LOW = 2
-TOO_HIGH = 4
+REFUTED = 15  # the log evidence that a given level must also cost, to be contradicted
 
 
 def heed_reading(

@@ -21,8 +21,8 @@ from noisefit.choice.auto.signals import STRENGTH_STEPS, Signals, fading, platea
 from noisefit.choice.auto.summary import Summary, sum_up
 from noisefit.models.protocol import Bound
 from noisefit.noise import colours
+from noisefit.noise.conventions import BAYES_FACTOR
 from noisefit.noise.correlation import DOUBT
-from noisefit.noise.scale import BAYES_FACTOR
 
 
 class Prior:

@@ -8,12 +8,11 @@ import numpy as np
 
 from noisefit.checks import Array, Mask
 from noisefit.models.protocol import Bound
+from noisefit.noise.conventions import NEAREST, RARE
 
 WORTH_NOTING = 0.1  # a lag-one correlation below this changes no result by much
-SURE_OF = 3.5  # standard errors by which a correlation is shown
 # Gaussian noise has 28% of its power in the largest 5% of the rows, and even very smooth noise in
 # a short record rarely has half. Edges and narrow peaks have most of theirs there.
-FEW_ROWS = 0.05
 MOST_POWER = 0.6
 
 
@@ -22,7 +21,7 @@ def looks_correlated(bound: Bound, lam: Array) -> Mask:
     with np.errstate(divide="ignore", invalid="ignore"):  # no residual at all
         excess = np.abs(bound.excess_correlation(lam))
         error = bound.spectrum.residual_df(lam) ** -0.5
-    shown = (excess > WORTH_NOTING) & (excess > SURE_OF * error)
+    shown = (excess > WORTH_NOTING) & (excess > NEAREST * error)
     return shown & ~sorted_by_value(bound, lam) if shown.any() else shown
 
 
@@ -48,5 +47,5 @@ def sorted_by_value(bound: Bound, lam: Array) -> Mask:
 def in_few_rows(bound: Bound, lam: Array) -> Mask:
     """Whether most of the residual lies in a few rows, as stationary noise cannot."""
     squares = np.sort(bound.residuals(lam).values.reshape(-1, len(lam)) ** 2, axis=0)
-    few = int(FEW_ROWS * bound.spectrum.samples)
+    few = int(RARE * bound.spectrum.samples)
     return squares[len(squares) - few :].sum(axis=0) > MOST_POWER * squares.sum(axis=0)

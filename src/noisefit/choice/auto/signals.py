@@ -12,8 +12,8 @@ import numpy as np
 
 from noisefit.checks import Array
 from noisefit.choice.auto.bins import Bins
+from noisefit.linear.probes import GOLDEN_STRIDE
 from noisefit.linear.spectrum import Spectrum, standardised
-from noisefit.noise.patches import GOLDEN_STRIDE
 
 # Rows are (ν, γ, ω, prior weight), for the shape σ^(2 − 2ω) · gain^(−ν − ω) · k^(−2γ).
 # With L = I that is σ^(2 + 2ν) · k^(−2γ). Raising ω weakens any other L, as edges and textures
@@ -102,14 +102,10 @@ def for_regressors(spectrum: Spectrum, bins: Bins) -> list[tuple[Array, Array]]:
     squares = standardised(sigma, bins.loadings)
     gamma, weights = STANDARDISED.T[:, :, None]
     families = [(bins.total(squares) / bins.counts * bins.rank ** (-2 * gamma), weights)]
-    if collinear(sigma):
+    upper, lower = bins.quartiles
+    if sigma[0] > COLLAPSE * upper and upper < FLATTENED * lower:
         families.append(power_laws(bins, COLLINEAR))
     return families
-
-
-def collinear(sigma: Array) -> bool:
-    upper, lower = np.quantile(sigma, [0.75, 0.25])
-    return bool(sigma[0] > COLLAPSE * upper and upper < FLATTENED * lower)
 
 
 def plateaus(bins: Bins) -> list[Signals]:

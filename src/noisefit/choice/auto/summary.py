@@ -150,7 +150,7 @@ def mixtures(
 
 def favour(found: Explanations, bins: Bins) -> Array:
     """The factor, (e,), by which each explanation counts for more in a band than in the rule."""
-    upper, lower = np.interp(np.array([0.25, 0.75]) * bins.counts.sum(), bins.rank, bins.sigma)
+    upper, lower = bins.quartiles
     first, last = (found.signal[:, j] / (bins.sigma[j] / bins.sigma[0]) ** 2 for j in (0, -1))
     even = (np.abs(first - last) < NEGLIGIBLE * first) & (upper < ALIKE * lower)
     return np.where(even, EVEN_ODDS, 1)

@@ -13,7 +13,7 @@ from noisefit.models.protocol import Bound
 from noisefit.models.select import WRITTEN_ENTRIES
 from noisefit.precision import ARITHMETIC, ROUNDING_ERROR
 
-SMALL_SIZE = 400  # unknowns that are always solved for exactly
+SMALL_SIZE = 400  # unknowns that are always solved for exactly, and refitted for a band
 MEDIUM_SIZE = 4_000  # and that are, if the condition number promises an iteration for each of them
 
 

@@ -15,7 +15,6 @@ from noisefit.noise.scale import TAILS, with_interval
 from noisefit.precision import TINY
 
 REFITS = 100  # for a band, whose width they fix to about a tenth
-MOST_REFITTED = 400  # the most unknowns for which that takes no more than seconds
 # The residual, in τ² for each degree of freedom and five more, that the constraint may add before
 # the data are said to contradict it. Where x truly was non-negative, 99% added less than half this.
 CONFLICT = 6.0

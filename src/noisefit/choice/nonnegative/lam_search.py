@@ -9,12 +9,11 @@ from scipy.optimize import brentq
 from noisefit.checks import Array
 from noisefit.choice.nonnegative.column_fit import ColumnFit
 from noisefit.linear.system import Trial
+from noisefit.noise.conventions import FEWEST, SETTLED
 from noisefit.precision import ARITHMETIC, TINY
 
-BALANCED = 0.1  # a mismatch in the log of the penalty per df that is not worth another solve
 # About how many times a barely penalised fit understates noise with a correlation of 0.8.
 HIDDEN_NOISE = 3.0
-FEWEST_DF = 5  # degrees of freedom, from which a level or a shape is read
 LEAST_PENALTY = 0.3  # per df, as a share of τ². From 0.1 to 0.6 the design problems score alike
 DECADES = 8  # from a rule's λ, where a constrained fit is as good as its limit
 
@@ -33,7 +32,7 @@ def residual_variance(column: ColumnFit, variance: float) -> float:
     """
     fit = barely_penalised(column)
     dof = column.problem.rows - fit.df
-    quieter = dof >= FEWEST_DF and HIDDEN_NOISE**2 * fit.rss < dof * variance
+    quieter = dof >= FEWEST and HIDDEN_NOISE**2 * fit.rss < dof * variance
     return fit.rss / dof if quieter else variance
 
 
@@ -64,9 +63,9 @@ def balance(column: ColumnFit, variance: float, shown: float, floor: bool) -> No
         mismatch = np.log(fit.penalty / fit.df) - np.log(wanted)
         if fit.lam >= max(free.lam, highest):
             mismatch = max(mismatch, 0)
-        return mismatch if abs(mismatch) > BALANCED else 0
+        return mismatch if abs(mismatch) > SETTLED else 0
 
-    move_to_root(column, excess, BALANCED / 2)
+    move_to_root(column, excess, SETTLED / 2)
 
 
 def match_noise(column: ColumnFit, variance: float) -> bool:

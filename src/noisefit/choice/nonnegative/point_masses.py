@@ -12,9 +12,10 @@ from scipy.linalg import null_space
 
 from noisefit.checks import Indices
 from noisefit.choice.nonnegative.column_fit import ColumnFit
-from noisefit.choice.nonnegative.lam_search import FEWEST_DF, barely_penalised
+from noisefit.choice.nonnegative.lam_search import barely_penalised
 from noisefit.models.dense import BoundMatrix
 from noisefit.models.tikhonov import Tikhonov
+from noisefit.noise.conventions import FEWEST
 
 # With next to no penalty, any distribution breaks into spikes, but they are of much the same
 # height. Of those from smooth design problems, few were this many times the next.
@@ -51,5 +52,5 @@ def relieved(before: ColumnFit, after: ColumnFit) -> bool:
 
     With no such rest, they are more likely the top of one peak that is too narrow to resolve.
     """
-    shaped = after.fit.df - after.problem.bound.spectrum.free >= FEWEST_DF
+    shaped = after.fit.df - after.problem.bound.spectrum.free >= FEWEST
     return shaped and before.fit.df - after.fit.df >= FALSE_PEAK

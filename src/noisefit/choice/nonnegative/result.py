@@ -17,6 +17,7 @@ from noisefit.choice.rows.part import holding
 from noisefit.choice.rows.settle import settle
 from noisefit.choice.rules import RULES
 from noisefit.models.dense import BoundMatrix
+from noisefit.noise.conventions import FEWEST
 from noisefit.precision import NEGLIGIBLE
 
 
@@ -57,7 +58,7 @@ class Constrained(Outcome):
         if not self._refittable:
             raise ValueError(
                 "each draw of a non-negative x is a refit, which costs too much for a Blur, an "
-                f"operator or over {inference.MOST_REFITTED} unknowns. Use fit.band, or a coarser x"
+                f"operator or over {SMALL_SIZE} unknowns. Use fit.band, or a coarser x"
             )
         return self._judged(lambda fit: inference.refits(fit.part, fit.columns, count, rng))
 
@@ -86,7 +87,7 @@ class Constrained(Outcome):
 
     @property
     def _refittable(self) -> bool:
-        small = self.problem.exact and self.problem.system.size <= inference.MOST_REFITTED
+        small = self.problem.exact and self.problem.system.size <= SMALL_SIZE
         bound = self.part.case.bound
         return small and isinstance(bound, BoundMatrix) and bound.spectrum.sigma.size > 0
 
@@ -129,7 +130,7 @@ def with_point_masses(fit: Constrained) -> Iterator[Constrained]:
     ):
         return
     for j, column in enumerate(fit.columns):
-        if column.fit.df < case.spectrum.free + lam_search.FEWEST_DF + point_masses.FALSE_PEAK:
+        if column.fit.df < case.spectrum.free + FEWEST + point_masses.FALSE_PEAK:
             continue  # it spends too little to be `relieved`
         masses = point_masses.towering(column)
         if masses.size and (bound := point_masses.exempting(case.bound, j, masses)):

@@ -12,12 +12,12 @@ from noisefit.checks import Array, Indices, Mask
 from noisefit.choice.case import Case
 from noisefit.choice.rows.scatter import Scatter, default_lam
 from noisefit.models.protocol import Bound, Decomposed, Products
+from noisefit.noise.conventions import TOO_LOW
 from noisefit.noise.copies import find_copies, joint_labels
 from noisefit.precision import ACCUMULATED_ERROR, NEGLIGIBLE, ROUNDING_ERROR
 from noisefit.ties import tie_labels
 
 CENTRED = 1e-3  # of a sum's size by chance; it allows for data saved to five figures
-CLEAR_OF_ZERO = 2  # a level within this factor of its lower bound is plainly not zero
 FLOOR_ROWS = 12  # rows in which a floor can be seen, and the most that one may be stretched into
 FAINT = 1e3  # a gap between weights beyond which the lighter rows may be meant as absent
 QUIET = 5  # how many times below the others' noise such rows must then be
@@ -104,7 +104,7 @@ def combinations(bound: Bound) -> Iterator[tuple[int, Mask]]:
     marked = np.zeros(len(bound.data), bool)
     marked[bound.dependent_rows()] = True
     rest = Case(bound.reweighted(1.0 * ~marked, exact))
-    floor = rest.posterior.noise_std < CLEAR_OF_ZERO * rest.posterior.noise_interval[0]
+    floor = rest.posterior.noise_std < TOO_LOW * rest.posterior.noise_interval[0]
     unknowns = len(rest.bound.solve(default_lam(rest)).x)
     # With an unknown for every row, only dependence among the rows can leave any spare.
     for j in exact[floor | (unknowns >= spectrum.samples)]:

@@ -17,18 +17,15 @@ from noisefit.choice.rows.part import Part
 from noisefit.choice.rows.scatter import Scatter
 from noisefit.linear.sweep import thinned
 from noisefit.models.operator.bound import BoundOperator
+from noisefit.noise.conventions import CROWD, FALSE_ALARM, NEAREST, PASSES, SETTLED
 from noisefit.noise.rounding import off_the_mode, quantisation_step
 from noisefit.noise.scale import effective_samples, robust_std
-from noisefit.noise.tails import FALSE_ALARM, NEAREST, outlying
+from noisefit.noise.tails import outlying
 from noisefit.noise.variance import VarianceLaw, counting_law, shows_trend, variance_law
 from noisefit.precision import ARITHMETIC
 
-FEWEST_ROWS = 10  # rows, beyond the unpenalised directions, among which one can stand out
-TRIALS = 3  # fits in which rows are left out on suspicion alone, since outliers mask each other
-MANY_ROWS = 1000  # rows among which they do not
+MANY_ROWS = 1000  # rows among which outliers do not mask each other
 MOST_REFITS = 8  # fits at most
-# Root mean square change in the log of the variances that is not worth a refit.
-SETTLED_WEIGHTS = 0.2
 ROUGHER = 30  # how much smaller a λ might yet be the right one for a narrow feature of x
 UNEXPLAINED = 0.2  # the share of an outlier's error that such a fit must leave
 ORDERED = 0.1  # a fit's mean squared step over twice its variance, if its rows are in order
@@ -43,7 +40,7 @@ def judged_by_residuals(part: Part) -> Iterator[Part]:
     case = part.case
     spectrum = case.spectrum
     unresolved = isinstance(case.bound, BoundOperator) and not case.bound.resolved
-    if spectrum.samples - spectrum.free < FEWEST_ROWS or unresolved:
+    if spectrum.samples - spectrum.free < CROWD or unresolved:
         return
     first = Scatter.of(case)
     columns = [Column(case, first, j) for j in np.flatnonzero(suspicious(first))]
@@ -101,7 +98,8 @@ class Column:
         self.least = self.rounding + ARITHMETIC * np.abs(self.b * self.roots).max()
         self.least += first.shared[j] / 2
         self.uncommon = off_the_mode(self.b)
-        self.trials = TRIALS * (len(self.rows) < MANY_ROWS)
+        # Outliers mask each other, so in some fits rows are left out on suspicion alone.
+        self.trials = PASSES * (len(self.rows) < MANY_ROWS)
         self.dear = isinstance(case.bound, BoundOperator) and not self.trials
         self.final = False
         self.dropped = np.zeros(len(self.rows), bool)
@@ -128,7 +126,7 @@ class Column:
         """Judge the rows again, and say whether that calls for another fit."""
         law, variances = self.variance_law()
         change = np.std(np.log(variances / self.variances))
-        if change < SETTLED_WEIGHTS:
+        if change < 2 * SETTLED:  # of a variance
             law, variances = self.law, self.variances
         z = self.z / np.sqrt(variances)
         z /= np.maximum(robust_std(thinned(z[~self.dropped])), self.least / np.sqrt(variances))
@@ -215,7 +213,7 @@ def alike(columns: list[Column]) -> Iterator[list[Column]]:
         logs = np.log([column.variances for column in kind])
         left = np.arange(len(kind))
         while left.size:
-            near = np.std(logs[left] - logs[left[0]], axis=1) < SETTLED_WEIGHTS
+            near = np.std(logs[left] - logs[left[0]], axis=1) < 2 * SETTLED
             yield [kind[i] for i in left[near]]
             left = left[~near]
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from noisefit.checks import Array
 from noisefit.linear.krylov.align import align
-from noisefit.linear.krylov.generalised import GeneralisedKrylov
+from noisefit.linear.krylov.generalised import DIMENSION, GeneralisedKrylov
 from noisefit.linear.krylov.golub_kahan import GolubKahan
 from noisefit.linear.krylov.preconditioner import Preconditioner
 from noisefit.linear.krylov.projected import Projected
@@ -30,7 +30,6 @@ MIN_KRYLOV_STEPS = 16  # with 10, the noise read from a very noisy scan was up t
 GCV_ALLOWANCE = 0.3
 LEAST_LEFT = 0.05  # of the rows; a fit that leaves fewer interpolates, and its GCV is all error
 # Directions are kept, so that a residual at any λ costs one product and a solve has a head start.
-KEPT_DIRECTIONS = 48  # after 500 steps on a scan, they gave LSQR's iterate to within 1e-6
 KEPT_NUMBERS = 2**25  # for several columns together, beyond which no direction is kept
 
 Process = GolubKahan | GeneralisedKrylov
@@ -61,7 +60,7 @@ def estimate_spectrum(
     rng = np.random.default_rng(seed)
     clock = reported(iter(int, 1), "Estimating the spectrum, step", progress)
     balance = preconditioner.balance
-    room = KEPT_DIRECTIONS * (k == 1 or KEPT_DIRECTIONS * system.size * (k + 1) <= KEPT_NUMBERS)
+    room = DIMENSION * (k == 1 or DIMENSION * system.size * (k + 1) <= KEPT_NUMBERS)
 
     def start(vector: Array, kept: int) -> Process:
         if system.penalty:

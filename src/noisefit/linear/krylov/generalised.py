@@ -16,7 +16,9 @@ from noisefit.linear.svd import plain_svd
 from noisefit.linear.system import System
 from noisefit.precision import ROOT_EPSILON, TINY, rounding_error
 
-DIMENSION = 48  # at which the subspace is restarted, which bounds the memory
+# Directions that are kept, which bounds the memory. After 500 steps on a scan, so many still gave
+# LSQR's iterate to within 1e-6.
+DIMENSION = 48
 # The subspace is grown at values of λ that are powers of three. This is how much each such rung
 # matters, counted from the one nearest the λ in hand. The others give the spectrum its outline.
 RUNGS = {0: 1.0, 1: 0.5, -1: 0.1, 2: 0.2, 3: 0.1, 5: 0.1}

@@ -10,7 +10,7 @@ from scipy.sparse.linalg import LinearOperator, cg, splu
 
 from noisefit.checks import Array
 from noisefit.linear.krylov.quadrature import RANGE
-from noisefit.linear.probes import signs
+from noisefit.linear.probes import PROBE_TOLERANCE, signs
 from noisefit.linear.system import System
 
 INNER_STEPS = 60  # with L alone, which together cost about one step of the subspace
@@ -54,7 +54,7 @@ class Preconditioner:
             matrix = LinearOperator(
                 shape, lambda v: v + weight * self.rough(v[:, None])[:, 0], dtype=float
             )
-            gradient = cg(matrix, gradient, rtol=0.2, maxiter=INNER_STEPS)[0][:, None]
+            gradient = cg(matrix, gradient, rtol=PROBE_TOLERANCE, maxiter=INNER_STEPS)[0][:, None]
         return self.solve(length, gradient)
 
     def _decade(self, length: float) -> int:

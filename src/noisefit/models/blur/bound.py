@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from noisefit.checks import Array, Mask
 from noisefit.linear.spectrum import Spectrum
+from noisefit.linear.sweep import ENOUGH
 from noisefit.linear.system import System
 from noisefit.models.blur.canvas import Canvas
 from noisefit.models.blur.clipping import clipped
@@ -18,8 +19,6 @@ from noisefit.models.blur.groups import FREE
 from noisefit.models.blur.products import products
 from noisefit.models.blur.variance import pixel_variances
 from noisefit.models.protocol import Bound, Densities, Response, Variance
-
-WAVES = 20_000  # about enough of them to measure a correlation
 
 
 @dataclass(eq=False)
@@ -52,7 +51,7 @@ class BoundBlur(Bound):
 
     def excess_correlation(self, lam: Array) -> Array:
         c, waves = self.c, self.convolution.waves
-        some = slice(None, None, 1 + min(c[..., 0].size // WAVES, len(c) // 32))
+        some = slice(None, None, 1 + min(c[..., 0].size // ENOUGH, len(c) // 32))
         cosines = np.ix_(*(np.cos(2 * np.pi * f) for f in waves.frequencies()))
         likeness = sum(cosines[1:], cosines[0][some]) / len(cosines)
         counts = np.broadcast_to(waves.counts(), c.shape[:-1])[some, ..., None]
@@ -66,7 +65,7 @@ class BoundBlur(Bound):
         """A filter acts along every axis, and a floor is added once. Waves are sampled."""
         waves, spectrum, groups = self.convolution.waves, self.spectrum, self.convolution.groups
         count = len(groups.labels)
-        sample = np.random.default_rng(0).choice(count, min(count, WAVES), replace=False)
+        sample = np.random.default_rng(0).choice(count, min(count, ENOUGH), replace=False)
         index = np.unravel_index(sample, self.c.shape[:-1])
         power = np.ones((len(sample), 1))
         for cycles, along in zip(waves.frequencies(), index, strict=True):

@@ -10,8 +10,8 @@ from scipy import ndimage
 
 from noisefit.checks import Array, Mask
 from noisefit.models.blur.canvas import PILOT, Canvas
+from noisefit.noise.conventions import CROWD, NEAREST
 from noisefit.noise.level import noise_level
-from noisefit.noise.tails import NEAREST
 from noisefit.ties import equal_to, resolution
 
 # Both lie between their values on 25 photographs cut steeply after the blur and 40 flat scenes.
@@ -20,7 +20,6 @@ LEAN = 0.6  # how far, from −1 to 1, the other pixels carry the fit past the p
 # A stuck pixel's distance from its sound neighbours is at least this share of that from the ones
 # beyond them. The peak of a star has less, under any Gaussian wider than 0.65 pixels.
 SHEER = 0.7
-SHEER_PIXELS = 10  # sheer pixels, or a fifth of them, condemn a line that also crosses dark places
 WIDEST = 4  # pixels across a dead line or a blot
 
 
@@ -48,7 +47,8 @@ def stuck(distance: Array, plateau: Mask, noise: float) -> Mask:
     sheer &= furthest > nearest + resolution(distance)  # it has neighbours, and they have noise
     labels = ndimage.label(narrow, np.ones((3,) * narrow.ndim))[0]
     counts = np.bincount(labels[sheer], minlength=labels.max() + 1)
-    return (counts > np.minimum(np.bincount(labels.ravel()) / 5, SHEER_PIXELS))[labels]
+    # A crowd of sheer pixels, or a fifth of them, condemn a line that also crosses dark places.
+    return (counts > np.minimum(np.bincount(labels.ravel()) / 5, CROWD))[labels]
 
 
 def cut_off(canvas: Canvas, b: Array, plateau: Mask, limit: float, missing: Mask) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noisefit.checks import Array, finite, lambdas, one_of, real, squarable
+from noisefit.checks import MAX_SAMPLES, Array, finite, lambdas, one_of, real, squarable
 from noisefit.linear.spectrum import Spectrum
 from noisefit.models.blur.bound import BoundBlur
 from noisefit.models.blur.canvas import Canvas, canvas_size, margins, open_canvas
@@ -21,7 +21,6 @@ from noisefit.models.blur.taper import Taper
 from noisefit.models.blur.waves import Cosine, Fourier, is_symmetric
 from noisefit.precision import ROUNDING_ERROR
 
-MAX_SAMPLES = 2**27  # with margins, or with channels; about 12 GB of working memory
 MAX_CHANNELS = 2000  # each has its own λ and noise model, which take about 10 ms to settle
 
 

@@ -7,7 +7,7 @@ from scipy.linalg import blas, lapack
 
 from noisefit.checks import Array
 from noisefit.linear.sweep import BLOCK_ENTRIES
-from noisefit.precision import ROUNDING_ERROR, TINY
+from noisefit.precision import ACCUMULATED_ERROR, ROUNDING_ERROR, TINY
 
 WIDTH = 5  # a fourth difference ties five neighbouring coefficients together
 TWICE = np.array([1.0, 2, 2, 2, 2])  # how often each diagonal occurs in the whole matrix
@@ -65,7 +65,7 @@ def outer(x: Array, y: Array) -> Array:
 def scaled_inverse(matrix: Array) -> Array:
     """Of a small, full matrix whose unknowns come in different units, and may be undetermined."""
     sizes = np.sqrt(np.where(matrix.diagonal() > TINY, matrix.diagonal(), 1))
-    scaled = matrix / sizes / sizes[:, None] + 1e-10 * np.eye(len(sizes))
+    scaled = matrix / sizes / sizes[:, None] + ACCUMULATED_ERROR * np.eye(len(sizes))
     return np.linalg.inv(scaled) / sizes / sizes[:, None]
 
 

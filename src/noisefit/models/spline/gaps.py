@@ -3,10 +3,10 @@
 import numpy as np
 
 from noisefit.checks import Array, Indices
+from noisefit.noise.conventions import FEWEST
 from noisefit.noise.readings import Readings
 
 LONG_GAP = 20  # times the spacing beside it; random times leave such a gap once in 60,000
-BESIDE_GAP = 5  # readings on each side from which that spacing is read, and the fewest in a trend
 # An anchor's variance, over that of the readings beside its gap. It was set on the design curves
 # with a stretch removed: a tighter one narrows the band in the gap, and does not lower the error.
 ANCHOR_SLACK = 50.0
@@ -17,8 +17,8 @@ def long_gaps(t: Array) -> tuple[Indices, Array]:
     lengths = np.diff(t)
     after = 1 + np.flatnonzero(lengths > LONG_GAP * lengths.min())
     lengths = lengths[after - 1]
-    first = np.maximum(after - 1 - BESIDE_GAP, 0)
-    last = np.minimum(after + BESIDE_GAP, len(t) - 1)
+    first = np.maximum(after - 1 - FEWEST, 0)
+    last = np.minimum(after + FEWEST, len(t) - 1)
     spacing = (t[last] - t[first] - lengths) / (last - first - 1)
     long = lengths > LONG_GAP * spacing
     return after[long], spacing[long]
@@ -42,8 +42,8 @@ def anchors_in(readings: Readings, after: int, knots: Array, noise_std: float) -
     """One gap's times, values and weights, from the readings within a gap's length of it."""
     t = readings.t
     start, stop = t[after - 1 : after + 1]
-    first = min(np.searchsorted(t, 2 * start - stop), max(after - BESIDE_GAP, 0))
-    last = max(np.searchsorted(t, 2 * stop - start), after + BESIDE_GAP)
+    first = min(np.searchsorted(t, 2 * start - stop), max(after - FEWEST, 0))
+    last = max(np.searchsorted(t, 2 * stop - start), after + FEWEST)
     near = readings[first:last]
     line = np.polynomial.Polynomial.fit(near.t, near.y, 1, w=np.sqrt(near.weights))
     scatter = np.average((near.y - line(near.t)) ** 2, weights=near.weights)

@@ -31,7 +31,7 @@ CEILINGS = {"log": np.inf, "logit": 1.0}
 PLAIN_STEPS = 8  # with a spline of even stiffness, which no single reading can pull far
 ADAPTIVE_STEPS = 2
 LONGEST_STEP = 3  # in η, past which the tangent is no guide
-FURTHEST_ETA = 700  # at which an exponential is about to overflow
+FURTHEST_ETA = -np.log(TINY)  # at which an exponential is about to overflow
 
 
 @dataclass(frozen=True)

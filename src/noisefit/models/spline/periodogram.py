@@ -4,12 +4,11 @@ import numpy as np
 from scipy.fft import next_fast_len, rfft
 
 from noisefit.checks import Array
+from noisefit.noise.conventions import FALSE_ALARM
 from noisefit.noise.readings import Readings
-from noisefit.noise.tails import FALSE_ALARM
 from noisefit.precision import NEGLIGIBLE, TINY
 
 FEWEST_TURNS = 8  # a slower cycle is hard to tell from the trend, and cheap for a spline
-HARMONIC_ALARM = 0.01  # chance of finding a given harmonic in noise
 NEAR = 3  # turns to each side of a peak that it may leak into
 FAR = 60  # turns to each side, at most, from which the background is read
 STEADY = 0.4  # share of a peak's power that one sinusoid must explain; a burst's is lower

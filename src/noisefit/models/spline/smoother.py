@@ -20,11 +20,10 @@ from noisefit.models.spline.gaps import anchored
 from noisefit.models.spline.sinusoids import NO_CYCLES, Cycles
 from noisefit.models.spline.system import Equations
 from noisefit.models.spline.validation import validated
+from noisefit.noise.conventions import PASSES, SETTLED, TOO_HIGH, TOO_LOW
 from noisefit.noise.readings import Readings
 from noisefit.noise.record import RecordNoise, judge_record, least_noise, rounding_noise
 
-FITS = 3  # at most
-SETTLED = 0.1  # change in the log of the level that is not worth another fit
 FIRST_WORTH = 4  # samples that the first reading of the level counts as, beside the residuals
 
 
@@ -50,7 +49,7 @@ def smooth_readings(readings: Readings, given: float | None, white: bool) -> Smo
 
     first = noise
     level = max(noise.level, noise.bulk) if given is None else given
-    for turn in range(FITS):
+    for turn in range(PASSES):
         felt = max(level * noise.slow_gain, least_noise(kept))
         system, mixture = adaptive_fit(kept, felt, noise.kurtosis)
         spline = blended(mixture, system, felt**2)
@@ -125,7 +124,7 @@ def adaptive_fit(readings: Readings, level: float, tails: float) -> tuple[Equati
 
 def refuse_if_contradicted(given: float, levels: Array) -> None:
     low, shown, high = levels
-    if given and low and not low / 2 < given < 4 * high:
+    if given and low and not low / TOO_LOW < given < TOO_HIGH * high:
         raise ValueError(
             f"noise_std is {given:.3g}, but the readings show a level of about {shown:.3g}. "
             "Check its units, and that it is not a variance. Leave it out to have it estimated, "

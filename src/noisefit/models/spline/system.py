@@ -10,11 +10,11 @@ from noisefit.models.spline import banded
 from noisefit.models.spline.basis import Basis
 from noisefit.models.spline.penalty import Penalty, roughness
 from noisefit.noise.readings import Readings
-from noisefit.precision import FRAGILE, ROUNDING_ERROR
+from noisefit.precision import ARITHMETIC, FRAGILE, ROUNDING_ERROR
 
 # A difference's stiffness stays within these multiples of the data's weight on a
 # coefficient, so that rounding never takes more than ten digits from the factorisation.
-SOFTEST = 1e-9
+SOFTEST = ARITHMETIC
 STIFFEST = 1e10
 LOOSE = 1e-4  # the stiffness of the first fit
 

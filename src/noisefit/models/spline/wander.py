@@ -11,8 +11,8 @@ from scipy.special import logsumexp
 from noisefit.checks import Array
 from noisefit.models.spline.banded import scaled_inverse
 from noisefit.models.spline.sinusoids import Cycles, normal_equations, steady
+from noisefit.noise.conventions import BAYES_FACTOR
 from noisefit.noise.readings import Readings
-from noisefit.noise.scale import BAYES_FACTOR
 from noisefit.precision import ROOT_EPSILON
 
 MOST_TERMS = 32  # in an amplitude
