@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from noisefit.checks import Array
 from noisefit.models.spline import banded
@@ -32,9 +33,10 @@ class Equations:
         self.grams = basis.grams(t, weights)
         self.gram = banded.from_blocks(self.grams)
         self.mass = float(weights.sum()) / basis.size
-        # The same about each coefficient, where the readings there are lighter than the rest.
-        lighter = np.minimum(np.interp(basis.padded[2:-2], t, weights) / weights.mean(), 1)
-        self.masses = self.mass * lighter
+        # The same about each coefficient, if the readings on and beside its knots are lighter.
+        near = np.interp(basis.padded[2:-2], t, weights) / weights.mean() * self.mass
+        near += np.convolve(self.grams.sum(axis=(0, 1)), np.ones(4))
+        self.masses = np.minimum(maximum_filter1d(near, 2 * banded.WIDTH - 1), self.mass)
         matrix = self.matrix(roughness(basis, 2), LOOSE * self.masses[1:-1])
         right = banded.overlapped(basis.projections(t, weights * y))
         self.start = banded.Cholesky.of(matrix).solve(right)
