@@ -90,7 +90,7 @@ def test_the_steps_are_those_of_lsqr():
 
 
 def test_condensed_directions_still_give_every_iterate():
-    walk, lams = walked(SCAN.A, B, 200, estimate.KEPT_DIRECTIONS), np.geomspace(0.01, 30, 8)
+    walk, lams = walked(SCAN.A, B, 200, generalised.DIMENSION), np.geomspace(0.01, 30, 8)
     whole = walked(SCAN.A, B, 200).projected()
     assert distance(walk.projected().solutions(lams), whole.solutions(lams)) < 1e-5
 

@@ -220,7 +220,7 @@ def test_mixed_units_are_read_from_the_column_norms():
     U, sigma, _ = np.linalg.svd(A * scales, full_matrices=False)
     unit = A / np.linalg.norm(A, axis=0)
     expected = np.sum((U.T @ unit) ** 2, axis=1)
-    assert_allclose(standardised(sigma, BoundMatrix(model, b).loadings()), expected)
+    assert_allclose(standardised(sigma, BoundMatrix(model, b).loadings())[0], expected)
     assert np.median(nf.solve(model, b).df) > len(sigma) - 1
 
 

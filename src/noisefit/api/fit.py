@@ -242,9 +242,9 @@ def check_column(column: int, count: int) -> None:
         raise ValueError(f"column must be from 0 to {count - 1}, but is {column!r}")
 
 
-def assemble(rule: str, case: Case, outcomes: list[Outcome]) -> Fit:
-    """Put the outcomes for the parts of the data together."""
-    report, lams = Report(rule, case, outcomes), outcomes[0].choice.lams
+def assemble(rule: str, case: Case, outcomes: list[Outcome], A: Any, b: Any) -> Fit:
+    """Put the outcomes for the parts of the data together, as the user's A and b were shaped."""
+    report, lams = Report(rule, case, outcomes, b), outcomes[0].choice.lams
     beyond = None
     if report.norm == "l1":  # each search covers only a stretch of λ
         lams, beyond = common_grid([outcome.choice.lams for outcome in outcomes]), np.inf
@@ -267,4 +267,5 @@ def assemble(rule: str, case: Case, outcomes: list[Outcome]) -> Fit:
         lams=lams,
         criterion=shaped(report.each(curve), report.columns),
         _report=report,
+        _labels=(getattr(A, "columns", None), getattr(b, "columns", None)),
     )

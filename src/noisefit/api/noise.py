@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noisefit.api.fit import shaped
+from noisefit.api.report import last_axis
 from noisefit.api.solve import pose, warn
 from noisefit.checks import Array, one_of
 from noisefit.choice import estimates
@@ -112,7 +113,7 @@ def estimate_noise(
     parts = settle(case) if method == "auto" else unsettled(case)
     levels = gather(parts, [METHODS[method](part.case) for part in parts])
     warn(part.case.bound.caveat() for part in parts)
-    return shaped(levels, case.bound.columns)
+    return shaped(levels, last_axis(b, case))
 
 
 def describe_noise(y: ArrayLike, noise: str = "auto") -> NoiseModel:

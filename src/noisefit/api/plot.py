@@ -7,10 +7,20 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from noisefit.api.palette import COLOURS
 from noisefit.api.report import Report
 from noisefit.checks import Array, Mask
 
+# Okabe and Ito's, which are safe for colour-blind readers. The book draws with them too.
+COLOURS = {
+    "blue": "#0072b2",
+    "red": "#d55e00",
+    "green": "#009e73",
+    "orange": "#e69f00",
+    "purple": "#cc79a7",
+    "sky": "#56b4e9",
+    "black": "#222222",
+    "grey": "#888888",
+}
 DATA, FIT, CHOSEN = COLOURS["grey"], COLOURS["blue"], COLOURS["red"]
 BAND: dict[str, Any] = {"color": FIT, "alpha": 0.3}
 FEW_POINTS = 30  # points, which are then marked one by one

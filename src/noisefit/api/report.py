@@ -17,14 +17,20 @@ from noisefit.choice.rows.settle import settle
 from noisefit.noise.model import NoiseModel
 
 
+def last_axis(b: Any, case: Case) -> tuple[int, ...]:
+    """The axis that results have for the columns of the user's `b`: (k,), or () for just one."""
+    *shape, k = case.bound.data.shape
+    return () if np.shape(b) in (tuple(shape), (np.prod(shape),)) else (k,)
+
+
 class Report:
     """Every array here ends in an axis for the columns of b. A pickle keeps no model."""
 
     norm = "l2"  # for a pickle that does not say
 
-    def __init__(self, rule: str, case: Case, outcomes: list[Outcome]) -> None:
+    def __init__(self, rule: str, case: Case, outcomes: list[Outcome], b: Any) -> None:
         self.rule = rule
-        self.columns = case.bound.columns
+        self.columns = last_axis(b, case)
         self.level_given = case.noise_std is not None
         self.floor = outcomes[0].floor
         self.norm = outcomes[0].norm

@@ -138,8 +138,7 @@ def solve(
     quick = rule != "auto" and not dear and executor is None
     outcomes = work(case) if quick else in_lots(work, case, dear, executor, progress)
     warn(outcome.caveat() for outcome in outcomes)
-    labels = getattr(A, "columns", None), getattr(b, "columns", None)
-    return replace(assemble(rule, case, outcomes), _labels=labels)
+    return assemble(rule, case, outcomes, A, b)
 
 
 def apply_rule(

@@ -4,7 +4,7 @@ from typing import Any
 
 from cycler import cycler
 
-from noisefit.api.palette import COLOURS
+from noisefit.api.plot import COLOURS
 
 # A rule keeps its label, colour and line style from chapter to chapter.
 ROLES = {

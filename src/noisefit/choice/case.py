@@ -27,6 +27,10 @@ class Case:
     suspect: bool = False  # whether they may well be correlated, though they are fitted as white
     vouched: bool = False  # whether the rows look white, and say more of that than residuals can
 
+    def in_column(self, j: int) -> str:
+        """For a message about one of several columns."""
+        return f" in column {j}" if self.bound.data.shape[-1] > 1 else ""
+
     @cached_property
     def spectrum(self) -> Spectrum:
         spectrum = self.bound.spectrum

@@ -32,7 +32,7 @@ def contradiction(case: Case, j: int) -> str:
         cause = "That is about its square root: give the standard deviation, not the variance"
     return (
         f"noise_std is {given:.3g}, but the data show a noise level of about {shown:.3g}"
-        f"{f' in column {j}' if case.bound.columns else ''}. {cause}. Leave noise_std out to "
+        f"{case.in_column(j)}. {cause}. Leave noise_std out to "
         'have it estimated, or use "discrepancy" to insist on it'
     )
 

@@ -9,10 +9,11 @@ from scipy.special import chdtri, ndtr, ndtri, stdtrit
 from noisefit.checks import Array, Mask
 from noisefit.choice.search import bisect
 from noisefit.noise.scale import COVERAGE, TAILS
-from noisefit.precision import EPSILON, NEGLIGIBLE
+from noisefit.precision import EPSILON
 
 FEWEST_DOF = 4  # a wider interval reflects rival explanations, which the variance already counts
 MOST_DOF = 1e12  # as good as normal
+HALVINGS = 20  # of the range in which a mixture's quantile lies
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def stretch(deviations: Array, tail: float) -> Array:
     def enough(trial: Array) -> Mask:
         return ndtr(ndtri(tail) * trial / sizes).mean(axis=0) <= tail
 
-    return bisect(enough, sizes.min(axis=0), sizes.max(axis=0), NEGLIGIBLE)
+    return bisect(enough, sizes.min(axis=0), sizes.max(axis=0), HALVINGS)
 
 
 def implied_dof(noise_interval: Array) -> Array:

@@ -34,7 +34,7 @@ def standard_sigma(sigma: Array, loadings: Array) -> Array:
     Their mean square is one. Equal singular values share a mean, as rounding decides their vectors.
     """
     labels = tie_labels(sigma, sigma)
-    squares = np.bincount(labels, standardised(sigma, loadings)) / np.bincount(labels)
+    squares = np.bincount(labels, standardised(sigma, loadings)[0]) / np.bincount(labels)
     return np.sqrt(squares[labels] / squares[labels].mean())
 
 

@@ -80,7 +80,7 @@ def discrepancy(case: Case) -> Choice:
         j = unreachable[0]
         raise ValueError(
             f"noise_std = {case.noise_std[j]:.4g} asks for a residual norm of "
-            f"{target[j] ** 0.5:.4g}{f' in column {j}' if case.bound.columns else ''}, below the "
+            f"{target[j] ** 0.5:.4g}{case.in_column(j)}, below the "
             f"smallest reachable residual, {s.outside[j] ** 0.5:.4g}. Give at least "
             f"{(s.outside[j] / s.samples) ** 0.5:.4g}, or leave noise_std out to have it estimated"
         )

@@ -8,7 +8,7 @@ from numpy.polynomial.polynomial import polyder, polyval
 from noisefit.checks import Array, Indices, Mask
 from noisefit.choice.grid import pick
 from noisefit.linear.spectrum import Spectrum, complements
-from noisefit.precision import ROOT_EPSILON, ROUNDING_ERROR, TINY
+from noisefit.precision import ROOT_EPSILON, TINY
 
 PER_DECADE = 10
 STENCIL = 4  # grid points on each side of a minimum through which a polynomial is passed
@@ -71,13 +71,13 @@ def match_residual(spectrum: Spectrum, target: Array) -> Array:
         return np.einsum("kr,kr->k", complements(sigma, lam) ** 2, power) > wanted
 
     low = np.full(len(target), TINY)
-    lam = bisect(too_large, low, 1 / low, ROUNDING_ERROR)
+    lam = bisect(too_large, low, 1 / low, 60)  # to the last digits
     return np.where(wanted >= power.sum(axis=1), np.inf, np.where(wanted > 0, lam, 0))
 
 
-def bisect(beyond: Callable[[Array], Mask], low: Array, high: Array, error: float) -> Array:
-    """Where each entry of `beyond` turns true, between positive limits and to a relative error."""
-    while np.any(high > low * (1 + error)):
+def bisect(beyond: Callable[[Array], Mask], low: Array, high: Array, halvings: int) -> Array:
+    """Where each entry of `beyond` turns true, by halving the log of the range between limits."""
+    for _ in range(halvings if np.any(high > low) else 0):
         middle = np.sqrt(low) * np.sqrt(high)
         passed = beyond(middle)
         low, high = np.where(passed, low, middle), np.where(passed, middle, high)

@@ -32,14 +32,14 @@ def relative_complements(sigma: Array, lams: Array, spare: float) -> Array:
     return (np.hypot(sigma.min(), lams) / np.hypot(sigma, lams)) ** 2
 
 
-def standardised(sigma: Array, loadings: Array) -> Array:
-    """What stands for σ², relative to σ₁², if coefficients are alike in standard units.
+def standardised(sigma: Array, loadings: Array) -> tuple[Array, Array]:
+    """What stands for σ² if coefficients are alike in standard units; and A's squared column norms.
 
-    `loadings` (n, r) are the squares of the right singular vectors.
+    `loadings` (n, r) are the squares of the right singular vectors. The norms are relative to σ₁.
     """
     squares = (sigma / sigma[0]) ** 2
     columns = np.maximum(loadings @ squares, ACCUMULATED_ERROR**2)  # a zero column has no unit
-    return 1 / columns @ loadings * squares
+    return 1 / columns @ loadings * squares, columns
 
 
 @dataclass(frozen=True)

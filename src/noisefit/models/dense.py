@@ -30,7 +30,7 @@ class BoundMatrix(Bound):
     """Everything here is exact, and comes from the model's one decomposition."""
 
     def __init__(self, model: Tikhonov, b: ArrayLike) -> None:
-        b, self.columns = model.as_columns(b)
+        b = model.as_columns(b)[0]
         squarable("b", b)
         self.model = model
         self.data = b.copy()

@@ -65,7 +65,6 @@ class Shares:
 class Bound(ABC):
     """A model together with its data."""
 
-    columns: tuple[int, ...]  # the last axis that the user expects of a result: () or (k,)
     data: Array  # (..., k) b, with an axis for each direction in which rows have neighbours
     weights: Array  # of the rows. It broadcasts to the shape of one column of `data`
 

@@ -78,7 +78,7 @@ def bind_operator(
     A: Any, b: ArrayLike, L: Any, weights: Any, intercept: bool, rng: Any, progress: bool | None
 ) -> Bound:
     m, n = map(int, A.shape)
-    B, columns = right_hand_sides(b, m)
+    B = right_hand_sides(b, m)[0]
     squarable("b", B)
     w = row_weights(weights, m)
     A = checked("A", A)
@@ -92,4 +92,4 @@ def bind_operator(
     if isinstance(L, np.ndarray) and np.count_nonzero(L) < L.size / 4:
         L = sparse.csr_array(L)
     seed = int(np.random.default_rng(rng).integers(2**63))
-    return BoundOperator(A, L, B.copy(), columns, w, bool(intercept), seed, progress)
+    return BoundOperator(A, L, B.copy(), w, bool(intercept), seed, progress)

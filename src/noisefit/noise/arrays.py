@@ -13,7 +13,7 @@ from noisefit.noise.correlation import OMEGA, Correlation
 from noisefit.noise.differences import OVERLAP
 from noisefit.noise.hot_pixels import filled_in
 from noisefit.noise.layout import Layout
-from noisefit.noise.model import NoiseModel, stacked
+from noisefit.noise.model import BY_READING, NoiseModel, stacked
 from noisefit.noise.patches import PIXEL_SAMPLE
 from noisefit.noise.picture import judge_picture
 from noisefit.noise.readings import Readings
@@ -41,20 +41,8 @@ class JudgedArray:
         return self.unit * self.noise.level * np.sqrt(self.noise.variances) * white
 
     def model(self) -> NoiseModel:
-        found, shape = self.noise, self.cleaned.shape
-        levels = self.unit * found.levels(
-            found.level, min(self.cleaned.size, PIXEL_SAMPLE) / OVERLAP
-        )
-        return NoiseModel(
-            level=float(levels[1]),
-            interval=levels[::2],
-            weights=found.factors.reshape(shape),
-            outliers=found.outliers.reshape(shape),
-            copies=np.zeros(shape, bool),
-            clipped=np.zeros(shape, bool),
-            correlation=found.correlation.rho,
-            follows=found.follows,
-        )
+        found, samples = self.noise, min(self.cleaned.size, PIXEL_SAMPLE) / OVERLAP
+        return found.model(self.unit * found.levels(found.level, samples))
 
 
 def judge_array(part: Array, white: bool, known: float | None = None) -> JudgedArray:
@@ -77,8 +65,8 @@ def array_model(parts: list[JudgedArray], form: Layout, shape: tuple[int, ...]) 
     """The model of a user's array, of this `shape`."""
     models = [part.model() for part in parts]
     arrays: dict[str, Any] = {
-        name: form.whole([getattr(model, name) for model in models]).reshape(shape)
-        for name in ("weights", "outliers", "copies", "clipped")
+        name: form.whole([np.atleast_2d(vars(model)[name]) for model in models]).reshape(shape)
+        for name in BY_READING
     }
     return replace(stacked(models, () if form.across is None else (len(models),)), **arrays)
 

@@ -59,6 +59,8 @@ def find_hot_pixels(picture: Array, cleaned: Array, level: float, psf: Array | N
     joined = np.abs(excess) < heights / 2
     strokes = spikes.relatives(heights[large], heights[joined], SAME_INK)
     far[large] = (suspects > strokes) & (far[large] | (suspects > FEWEST))
+    dots = far & ~ends
+    far[dots] = ~spikes.on_a_level(picture[dots], picture[joined & large], level, np.ptp(cleaned))
     if far.any():
         hot[rows] = featureless(picture, cleaned, errors, scales, far, psf)
     return hot

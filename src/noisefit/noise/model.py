@@ -10,6 +10,7 @@ import numpy as np
 from noisefit.checks import Array, Mask
 from noisefit.noise.conventions import RARE
 
+BY_READING = "weights", "outliers", "copies", "clipped"  # the attributes in the shape of the data
 NAMED = 6  # outliers that are listed by position
 
 

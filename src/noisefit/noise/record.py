@@ -14,6 +14,7 @@ from noisefit.noise.copies import find_copies
 from noisefit.noise.correlation import Bands, Correlation, judge_correlation
 from noisefit.noise.differences import ORDER, OVERLAP, details, untied
 from noisefit.noise.level import oscillation_free
+from noisefit.noise.model import NoiseModel
 from noisefit.noise.neighbours import find_spikes
 from noisefit.noise.readings import Readings
 from noisefit.noise.rounding import rounding_step
@@ -61,6 +62,12 @@ class RecordNoise:
         """The same law, for a better estimate of the signal."""
         variances = self.law(means, t) if self.law else self.variances
         return replace(self, variances=variances / variances.mean())
+
+    def model(self, levels: Array) -> NoiseModel:
+        """What users see, given the level between the ends of its interval."""
+        marks = self.outliers, self.copies, np.zeros_like(self.copies)
+        found = self.factors, *marks, self.correlation.rho, self.follows
+        return NoiseModel(float(levels[1]), levels[::2], *found)
 
     def levels(self, level: float, dof: float) -> Array:
         """A `level` read from so many `dof` between the ends of its interval, with every doubt."""

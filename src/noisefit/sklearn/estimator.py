@@ -10,8 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from noisefit.checks import Array, aligned, nonnegative, real, squarable
 from noisefit.linear.decomposition import check_size
 from noisefit.linear.sweep import BLOCK_ENTRIES, blocks
-from noisefit.sklearn.regression import regress_table
-from noisefit.sklearn.spread import Spread
+from noisefit.sklearn.regression import Spread, regress_table
 from noisefit.sklearn.table import training_tables
 from noisefit.storage import Stored
 

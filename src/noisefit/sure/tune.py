@@ -17,7 +17,7 @@ from noisefit.noise.layout import Layout, arranged
 from noisefit.noise.model import NoiseModel
 from noisefit.progress import reported
 from noisefit.sure.probe import Probes, rounding_unit
-from noisefit.sure.search import checked_noise_std
+from noisefit.sure.threshold import checked_noise_std
 from noisefit.sure.tuned import Tuned, described
 
 Denoiser = Callable[..., ArrayLike]

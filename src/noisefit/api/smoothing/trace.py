@@ -15,7 +15,7 @@ from noisefit.models.spline.estimate import SELECTION, Blend
 from noisefit.models.spline.links import CEILINGS, Link, with_link
 from noisefit.models.spline.sinusoids import Cycles
 from noisefit.models.spline.smoother import smooth_readings
-from noisefit.noise.model import NoiseModel
+from noisefit.noise.model import BY_READING, NoiseModel
 
 FAR_OFFSET = 10  # times the data's range: an offset beyond this is removed, to spare their digits
 
@@ -99,15 +99,7 @@ def fit_column(
         spread[rows] = values
         return spread
 
-    noise = found.noise
-    model = NoiseModel(
-        level=found.levels[1],
-        interval=found.levels[::2],
-        weights=in_rows(readings.weights * noise.factors),
-        outliers=in_rows(noise.outliers),
-        copies=in_rows(noise.copies),
-        clipped=np.zeros(len(record.t), bool),
-        correlation=noise.correlation.rho,
-        follows=follows,
-    )
+    model = found.noise.model(found.levels)
+    model = replace(model, weights=readings.weights * model.weights, follows=follows)
+    model = replace(model, **{name: in_rows(vars(model)[name]) for name in BY_READING})
     return Trace(axis, found.spline, found.cycles, found.felt, offset, model, link)

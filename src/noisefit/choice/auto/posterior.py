@@ -13,7 +13,7 @@ The steps, in the order of the book's chapter "Choosing without the noise level"
     residuals, known    checks against the rows, and levels known from elsewhere
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,7 @@ from noisefit.choice.auto.known import heed_given, heed_reading
 from noisefit.choice.auto.prior import Prior
 from noisefit.choice.auto.risk import Risk
 from noisefit.choice.auto.summary import Summary, pure_noise
+from noisefit.models.operator.bound import BoundOperator
 from noisefit.models.protocol import Bound
 
 WORTH_WEIGHING = -1.5  # a log Bayes factor below which no colour could even widen the interval
@@ -54,40 +55,26 @@ def posterior(
 ) -> Posterior:
     """Weigh explanations of the data. With `white`, none of them has correlated noise."""
     spectrum = bound.spectrum
-    if not spectrum.power.size or not (spectrum.power.any() or spectrum.outside.any()):
-        return conclude(pure_noise(spectrum, 0), np.empty(0), lams, noise_std)
-    prior = Prior(bound)
-    data = binned(spectrum, prior.bins)
-    summary = pure_noise(spectrum, len(prior.bins.sigma))  # which stands for a column of zeros
-    overwrite(summary, data.columns, prior.judge(data))
-    coloured = not white
-    if coloured:
-        try_colours(prior, data, summary)
-    if reading is not None:
-        heed_reading(prior, data, summary, reading, coloured)
-    if noise_std is None:
-        return conclude(summary, prior.bins.sigma, lams, None)
-    shown = summary.levels[1].copy()
-    given = np.broadcast_to(noise_std, shown.shape)[data.columns]
-    contradicted = np.zeros(len(shown), bool)
-    contradicted[data.columns] = heed_given(prior, data, summary, given, coloured)
-    found = conclude(summary, prior.bins.sigma, lams, noise_std)
-    return replace(found, shown=shown, contradicted=contradicted)
-
-
-def conclude(summary: Summary, sigma: Array, lams: Array, given: Array | float | None) -> Posterior:
-    """Score `lams` by a summary on bins with these singular values. A `given` level is reported."""
+    summary, sigma = pure_noise(spectrum, 0), np.empty(0)
+    shown, contradicted = summary.levels[1], np.zeros(len(spectrum.outside), bool)
+    if spectrum.power.size and (spectrum.power.any() or spectrum.outside.any()):
+        prior = Prior(bound)
+        data, sigma = binned(spectrum, prior.bins), prior.bins.sigma
+        summary = pure_noise(spectrum, len(sigma))  # which stands for a column of zeros
+        overwrite(summary, data.columns, prior.judge(data))
+        if not white:
+            try_colours(prior, data, summary)
+        if reading is not None:
+            heed_reading(prior, data, summary, reading, not white)
+        shown = summary.levels[1].copy()
+        if noise_std is not None:
+            given = np.broadcast_to(noise_std, shown.shape)[data.columns]
+            contradicted[data.columns] = heed_given(prior, data, summary, given, not white)
     risk = Risk(sigma, summary.risk)
-    levels = summary.levels if given is None else np.full(summary.levels.shape, given, float)
+    lam = lams[risk(lams).argmin(axis=0)]
+    levels = summary.levels if noise_std is None else noise_std * np.ones_like(summary.levels)
     return Posterior(
-        risk=risk,
-        lam=lams[risk(lams).argmin(axis=0)],
-        noise_std=levels[1],
-        noise_interval=levels[::2],
-        rho=summary.rho,
-        shown=summary.levels[1],
-        contradicted=np.zeros(len(summary.rho), bool),
-        mixtures=summary.mixtures,
+        risk, lam, levels[1], levels[::2], summary.rho, shown, contradicted, summary.mixtures
     )
 
 
@@ -96,6 +83,9 @@ def try_colours(prior: Prior, data: Data, summary: Summary) -> None:
     bound = prior.bound
     exact = (data.outside < ROUNDING) & (bound.spectrum.spare > 0)
     data = some(data, ~exact)
+    # A probe's luck could favour a colour, so the residuals must agree, if no fit can hide it.
+    if isinstance(bound, BoundOperator) and bound.spectrum.spare > bound.spectrum.samples / 4:
+        data = some(data, residuals.looks_correlated(bound, summary.lam)[data.columns])
     if data.columns.size:
         data = some(data, prior.log_bayes_factor(data) > WORTH_WEIGHING)
     if not data.columns.size:

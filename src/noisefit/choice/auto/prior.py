@@ -24,6 +24,9 @@ from noisefit.noise import colours
 from noisefit.noise.conventions import BAYES_FACTOR
 from noisefit.noise.correlation import DOUBT
 
+# In fewer samples, a plateau beneath coloured noise would account for almost any spectrum.
+LONG_RECORD = 1000
+
 
 class Prior:
     """Signals and colours of noise. Most data never call for the colours, so those are lazy."""
@@ -34,8 +37,10 @@ class Prior:
         self.bins = pool(bound)
         self.likelihood = Likelihood(self.bins.counts, spectrum.spare)
         self.white = white_noise(spectrum, self.bins)
-        self.under_colours = fading(spectrum, self.bins)  # with a plateau they would fit anything
-        self.signals = sum(plateaus(self.bins), self.under_colours)
+        power_laws = fading(spectrum, self.bins)
+        wave, texture, pulse = plateaus(self.bins)
+        self.signals = power_laws + wave + texture + pulse
+        self.under_colours = power_laws if spectrum.samples < LONG_RECORD else power_laws + wave
 
     @cached_property
     def every_colour(self) -> Colours:

@@ -26,6 +26,10 @@ POWER_LAWS = np.array(
 # Regressors may come in any units. These (γ, prior weight) take the place of σ² by the spectrum
 # that standardised columns would give.
 STANDARDISED = np.array([(0, 0.2), (0.75, 0.2), (1.5, 0.2)])
+# Where the units plainly differ, σ says little about where the signal lies, as in a fit of raw
+# powers. These (power of σ, prior weight) then let it fall slowly or not at all.
+MIXED = np.array([(0, 0.5), (0.5, 0.5), (1, 0.5)])
+UNITS_DIFFER = 10  # between the norms of the largest and the smallest fifth of the columns
 # Measured columns, such as spectra, are collinear until their own errors flatten σ, and x then
 # grows along the spectrum. These three were set on the Tecator spectra.
 COLLINEAR = np.array([(-0.7, 1.25, 0, 2)])
@@ -99,13 +103,23 @@ def for_regressors(spectrum: Spectrum, bins: Bins) -> list[tuple[Array, Array]]:
     if bins.loadings is None:
         return []
     sigma = spectrum.sigma
-    squares = standardised(sigma, bins.loadings)
+    squares, column_squares = standardised(sigma, bins.loadings)
     gamma, weights = STANDARDISED.T[:, :, None]
     families = [(bins.total(squares) / bins.counts * bins.rank ** (-2 * gamma), weights)]
+    if spectrum.spare > 0 and units_differ(column_squares):
+        power, weights = MIXED.T[:, :, None]
+        families.append(((bins.sigma / bins.sigma[0]) ** power, weights))
     upper, lower = bins.quartiles
     if sigma[0] > COLLAPSE * upper and upper < FLATTENED * lower:
         families.append(power_laws(bins, COLLINEAR))
     return families
+
+
+def units_differ(column_squares: Array) -> bool:
+    """Many columns must differ in size, since a kernel may well fade in its last few."""
+    fifth = len(column_squares) // 5
+    small, large = np.sort(column_squares)[[fifth, -1 - fifth]]
+    return bool(large > UNITS_DIFFER**2 * small)
 
 
 def plateaus(bins: Bins) -> list[Signals]:

@@ -8,13 +8,13 @@ import numpy as np
 
 from noisefit.checks import Array
 from noisefit.linear.admm import ridge_by_factors, ridge_by_products, shorten
-from noisefit.linear.penalties import difference, grid_shape
+from noisefit.linear.penalties import difference
 from noisefit.linear.system import Term
 from noisefit.models.blur.bound import BoundBlur
 from noisefit.models.blur.products import products
 from noisefit.models.blur.splitting import first_scene
 from noisefit.models.dense import BoundMatrix
-from noisefit.models.protocol import Bound
+from noisefit.models.protocol import Bound, Products
 from noisefit.progress import reported
 
 ECHOES = 32  # random vectors, which measure the norm of every column to about an eighth
@@ -31,10 +31,11 @@ class SparseProblem:
         self.nonnegative = nonnegative
         self.seed = seed
         self.clock = reported(iter(int, 1), 'Solving with norm "l1", step', progress)
-        if isinstance(bound, BoundBlur):
-            self.whole, L = products(bound.canvas, bound.data, bound.weights), None
+        L = bound.L if isinstance(bound, Products) else None
+        if isinstance(bound, BoundBlur):  # unlike its quadratic fit, this one heeds every weight
+            self.whole = products(bound.canvas, bound.data, bound.weights)
         else:
-            self.whole, L = bound.system(), getattr(bound, "L", None)
+            self.whole = bound.system()
         self.system = system = self.whole.centred()
         self.rows = int(np.count_nonzero(np.broadcast_to(bound.weights, bound.data.shape[:-1])))
         self.sizes: Any = 1.0
@@ -72,10 +73,12 @@ def first_guesses(bound: Bound, lams: Array) -> list[Array]:
 def matrix_term(L: Any) -> Term:
     """‖Lu‖₁. If L takes first differences on a grid, those from one point count as one vector.
 
-    Two random vectors confirm that L is a multiple of the grid's own differences.
+    The first point's neighbours give the grid's strides, and two random vectors confirm it.
     """
-    n, shape = L.shape[1], grid_shape(L)
-    if len(shape) > 1:
+    n = L.shape[1]
+    strides = np.flatnonzero(L.T @ (L @ np.eye(n, 1)))[1:]
+    shape = (np.r_[strides[1:], n] // np.maximum(strides, 1))[::-1].tolist()
+    if len(shape) > 1 and np.prod(shape) == n and min(shape) > 1:
         D, probes = difference(shape), np.random.default_rng(0).standard_normal((n, 2))
         scales = np.abs(L @ probes).sum(axis=0) / np.abs(D @ probes).sum(axis=0)
         if np.isclose(scales[0], scales[1], atol=0):

@@ -29,7 +29,6 @@ class BoundBlur(Bound):
     canvas: Canvas
     convolution: Convolution  # whose spectrum the rules see
     data: Array
-    columns: tuple[int, ...]
     weights: Array
 
     @cached_property

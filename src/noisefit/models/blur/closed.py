@@ -47,12 +47,10 @@ class ClosedBlur(BoundBlur):
         return Residuals(self.convolution.waves.backward(left), self.slack(self._limited(lam)))
 
     def reweighted(self, factors: Array, columns: Indices) -> BoundBlur:
-        b, k = self.data[..., columns], (len(columns),)
+        b = self.data[..., columns]
         if np.all(factors == 1):
-            return replace(self, data=b, columns=k)
-        return FilledBlur(
-            self.psf, self.canvas, self.convolution, b, k, factors, misfit=self.caveat()
-        )
+            return replace(self, data=b)
+        return FilledBlur(self.psf, self.canvas, self.convolution, b, factors, misfit=self.caveat())
 
     def caveat(self) -> str | None:
         if (cause := kernel_caveat(self.psf)) or not self._misfit:

@@ -64,7 +64,7 @@ class FilledBlur(BoundBlur):
     def reweighted(self, factors: Array, columns: Indices) -> "FilledBlur":
         weights = self.weights * factors
         weights = np.ones(1) if np.all(weights == 1) else weights
-        return replace(self, data=self.data[..., columns], columns=(len(columns),), weights=weights)
+        return replace(self, data=self.data[..., columns], weights=weights)
 
     def caveat(self) -> str | None:
         cause = self.misfit or kernel_caveat(self.psf)

@@ -138,18 +138,18 @@ class Blur:
         With open edges, a λ below a millionth of the psf's largest gain counts as that.
         """
         value = lambdas(real("lam", lam, (0,)))[0]
-        bound = self._bound(b)
-        x = bound.solve(np.full(prod(bound.columns), value)).x
+        bound, columns = self._bound(b)
+        x = bound.solve(np.full(prod(columns), value)).x
         if caveat := bound.caveat():
             warnings.warn(caveat, RuntimeWarning, stacklevel=2)
-        return x.reshape(self.shape + bound.columns)
+        return x.reshape(self.shape + columns)
 
     def spectrum(self, b: ArrayLike) -> Spectrum:
         """The singular values, with near-equal ones grouped, and the data's power in each.
 
         With open edges they are those of a copy that fades out towards the edges.
         """
-        return self._bound(b).spectrum
+        return self._bound(b)[0].spectrum
 
     def loo(self, b: ArrayLike, lams: ArrayLike) -> Array:
         """The leave-one-out mean square, with an axis for λ and then one for channels.
@@ -158,8 +158,8 @@ class Blur:
         which every pixel has the same leverage, so it equals GCV.
         """
         values, shape = lambdas(lams)
-        bound = self._bound(b)
-        return bound.loo(values).reshape(shape + bound.columns)[()]
+        bound, columns = self._bound(b)
+        return bound.loo(values).reshape(shape + columns)[()]
 
     def bind(self, b: ArrayLike) -> BoundBlur:
         """The model together with its data, as the rules see it."""
@@ -169,15 +169,15 @@ class Blur:
                 f"b has {shape[-1]:,} channels and the limit is {MAX_CHANNELS:,}. Restore fewer at "
                 "a time, or choose lam on some of them and pass it to the Blur's `solution`"
             )
-        return self._bound(b)
+        return self._bound(b)[0]
 
-    def _bound(self, b: ArrayLike) -> BoundBlur:
+    def _bound(self, b: ArrayLike) -> tuple[BoundBlur, tuple[int, ...]]:
         pictures, columns = self._pictures(b, "b")
         squarable("b", pictures.reshape(prod(self.shape), -1))
-        data = pictures.copy(), columns, np.ones(1)
-        if self.boundary == "open":
-            return FilledBlur(self.psf, self._canvas, self._taper.convolution, *data, self._taper)
-        return ClosedBlur(self.psf, self._canvas, self._canvas.convolution, *data, self.boundary)
+        canvas, data = self._canvas, (pictures.copy(), np.ones(1))
+        if self.boundary != "open":
+            return ClosedBlur(self.psf, canvas, canvas.convolution, *data, self.boundary), columns
+        return FilledBlur(self.psf, canvas, self._taper.convolution, *data, self._taper), columns
 
     @cached_property
     def _canvas(self) -> Canvas:

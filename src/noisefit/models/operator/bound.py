@@ -32,7 +32,6 @@ class BoundOperator(Bound):
     A: Any  # with `shape`, `T` and `@`; it is not copied
     L: Any  # likewise, or None for the identity
     data: Array  # (m, k)
-    columns: tuple[int, ...]
     weights: Array  # (m,)
     intercept: bool
     seed: int
@@ -127,9 +126,7 @@ class BoundOperator(Bound):
 
     def reweighted(self, factors: Array, columns: Indices) -> "BoundOperator":
         weights = self.weights * factors
-        return replace(
-            self, data=self.data[:, columns], columns=(len(columns),), weights=weights, wanted=None
-        )
+        return replace(self, data=self.data[:, columns], weights=weights, wanted=None)
 
     @cached_property
     def _rows(self) -> Indices:

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from noisefit.checks import Array
 from noisefit.models.spline.adapt import bandwidths, evenly_stiff
 from noisefit.models.spline.blend import Mixture, blended, candidate
+from noisefit.models.spline.estimate import Blend
 from noisefit.models.spline.penalty import roughness
 from noisefit.models.spline.system import Equations, Spline
 from noisefit.noise.readings import Readings
@@ -51,6 +52,8 @@ def validated(
     # than its neighbours do.
     leaning = np.minimum(2 * inner * dfs / np.maximum(counts, ARITHMETIC), 1)
     errors = np.maximum(loo(system.misfits(own.coefficients), dfs), leaning**2 * by_neighbours)
+    # Nor does any reading show a swing between two of them, though a new one would.
+    errors = np.maximum(errors, overshoots(own, readings))
     # A reading that stands apart must not decide alone.
     scores = [np.minimum(errors, 2 * loo(plain[0].misfits, plain[0].dfs).max()).sum()]
     for each in plain:
@@ -73,6 +76,16 @@ def restrained(mixture: Mixture, readings: Readings) -> Mixture:
     ranges = np.array([np.ptp(each.coefficients) for each in mixture.parts])
     excess = np.maximum(ranges / (np.ptp(readings.y) or 1) - 1, 0)
     return Mixture(mixture.parts, softmax(np.log(mixture.weights + TINY) - excess**2 / 2))
+
+
+def overshoots(spline: Blend, readings: Readings) -> Array:
+    """In each interval, the squares of how far the curve overshoots between two readings."""
+    t, curve = readings.t, spline.basis.curve(spline.coefficients)
+    halfway = (t[1:] + t[:-1]) / 2
+    values, between = curve(t), curve(halfway)
+    low, high = np.minimum(values[1:], values[:-1]), np.maximum(values[1:], values[:-1])
+    beyond = between - np.clip(between, low, high)
+    return spline.basis.moments(halfway, readings.weights[1:] * beyond**2, 1)[0]
 
 
 def plain_fits(system: Equations, samples: float) -> list[Spline]:
