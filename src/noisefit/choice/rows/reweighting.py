@@ -182,13 +182,11 @@ class Column:
         slight = marked & (np.abs(z) < GLARING)
         if len(z) >= MANY_ROWS and harmless(z[slight], len(z)):
             marked &= ~slight
-        if abs(np.sign(z[marked]).sum()) > ONE_SIDED * len(z) + np.sqrt(len(z)) / 4:
-            return np.zeros_like(marked)
         if marked.any() and (doubtful := marked & ~self.breaks()).any():
             lams = np.full_like(self.first.lam, self.lam / ROUGHER)
             left = Scatter(self.first.bound, lams).errors[self.rows, self.j]
             marked &= ~doubtful | (left * self.errors > UNEXPLAINED * self.errors**2)
-        return marked
+        return marked & (abs(np.sign(z[marked]).sum()) <= ONE_SIDED * len(z) + np.sqrt(len(z)) / 4)
 
     def breaks(self) -> Mask:
         """Mark the rows that continue neither the line before them nor the one after."""

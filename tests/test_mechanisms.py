@@ -1,0 +1,77 @@
+"""Cases that the scoreboard does not hold, each of which needs one mechanism of the default."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+from skimage import data
+
+import noisefit as nf
+from noisefit.studies import photographs
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def rms(errors):
+    return np.sqrt(np.mean(np.square(errors)))
+
+
+def test_weights_do_not_pull_a_wrong_line_to_its_quiet_rows(rng):
+    t = np.linspace(0, 3, 600)
+    b = np.exp(t) * rng.gamma(25, 1 / 25, 600)
+    errors = b - nf.solve(t[:, None], b, intercept=True).fitted
+    assert abs(errors.mean()) < 3 * errors.std() / np.sqrt(len(b))
+
+
+def test_rows_that_all_err_one_way_are_a_population_and_stay(rng):
+    X = rng.normal(size=(500, 3))
+    b = rng.normal(X @ [1, 2, 3] + 12 * (rng.random(500) < 0.08))
+    assert not nf.solve(X, b, intercept=True).outliers.any()
+
+
+def test_spikes_are_found_on_a_wave_that_no_parabola_follows(rng):
+    y = rng.normal(200 * np.sin(np.arange(400) / 4))
+    places = [50, 171, 290]
+    y[places] += 20
+    assert np.flatnonzero(nf.describe_noise(y).outliers).tolist() == places
+
+
+def test_a_burst_of_narrow_events_is_no_run_of_accidents(rng):
+    x = np.zeros(2000)
+    x[600 + np.cumsum(rng.integers(4, 40, 12))] = rng.uniform(10, 30, 12)
+    assert not nf.describe_noise(rng.normal(x)).outliers.any()
+
+
+def test_a_smooth_volume_gains_from_wavelets_in_three_dimensions(rng):
+    x = 2.0 * (ndimage.gaussian_filter(rng.normal(size=(32, 48, 48)), 3) > 0)
+    assert rms(nf.denoise(rng.normal(x, 0.5)) - x) < 0.24
+
+
+def test_hot_pixels_in_a_very_clean_picture_leave_no_mark(rng):
+    psf = photographs.gaussian(0.8)
+    scene = 1.0 * data.camera()
+    blurred, blur = ndimage.convolve(scene, psf), nf.Blur(psf, (80, 80))
+    for top in range(0, 240, 40):
+        view = np.s_[top : top + 80, 220:300]
+        b = rng.normal(blurred[view], 0.01)
+        hot = b + 300 * (rng.random(b.shape) < 0.002)
+        clean, mended = (nf.solve(blur, each).x - scene[view] for each in (b, hot))
+        assert rms(mended) < 1.1 * rms(clean)
+
+
+def test_the_band_widens_where_a_shake_reaches_past_the_frame(rng):
+    psf = photographs.shake(15, 1)
+    b = rng.normal(ndimage.convolve(1.0 * data.camera(), psf)[150:250, 200:300])
+    widths = np.ptp(nf.solve(nf.Blur(psf, b.shape), b).band(), axis=0)
+    assert widths[[0, -1]].mean() > 1.1 * widths[40:60, 40:60].mean()
+
+
+def test_sound_rows_that_a_stiff_fit_misses_do_not_make_spikes_a_population(rng):
+    t = np.linspace(0, 1, 60)
+    A, places = 1.0 * (t[:, None] >= t[::2]), [22, 41, 53]
+    for _ in range(5):
+        b = rng.normal(A @ t[::2], 0.05)
+        b[places] += 2
+        assert np.flatnonzero(nf.solve(A, b).outliers).tolist() == places
