@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from board import measured
 from scipy import ndimage
 from skimage import data
 
@@ -75,3 +76,29 @@ def test_sound_rows_that_a_stiff_fit_misses_do_not_make_spikes_a_population(rng)
         b = rng.normal(A @ t[::2], 0.05)
         b[places] += 2
         assert np.flatnonzero(nf.solve(A, b).outliers).tolist() == places
+
+
+def test_the_troughs_of_a_wave_with_a_relative_error_do_not_outweigh_the_rest(rng):
+    mean = 1.1 + np.sin(np.linspace(0, 40, 200))
+    for _ in range(20):
+        y = mean * rng.normal(1, 0.1, 200)
+        assert rms(nf.smooth(y).fitted - mean) < rms(y - mean)
+
+
+def test_a_narrow_peak_over_almost_no_counts_is_not_discounted_for_its_height(rng):
+    mean = 0.1 + 10 * np.exp(-(((np.arange(200) - 100) / 4) ** 2))
+    peaks = nf.smooth(rng.poisson(mean, (20, 200)).T, progress=False).fitted.max(axis=0)
+    assert peaks.min() > 4
+
+
+def test_a_faint_season_is_proved_by_its_harmonics_together(rng):
+    december = 1.0 * (np.arange(240) % 12 == 11)
+    periods = nf.smooth(rng.normal(2.8 * december, 1, (20, 240)).T, progress=False).periods
+    assert sum(len(each) > 0 for each in periods) > 12
+
+
+def test_groups_whose_means_zigzag_keep_their_mean():
+    pigs = measured.table("geepack/dietox")
+    t, y = pigs.t[~pigs.hidden], pigs.y[~pigs.hidden]
+    errors = y - nf.smooth(y, t=t).fitted
+    assert abs(errors.mean()) < 3 * errors.std() / np.sqrt(len(y))

@@ -7,7 +7,6 @@ from here, so that all the tests err about equally.
 import numpy as np
 
 FALSE_ALARM = 1e-3  # the chance that sound data are even suspected
-LAX_ALARM = 0.01  # the same where a false alarm costs only time, or a degree of freedom
 NEAREST = 3.5  # standard errors, within which chance explains a departure
 BAYES_FACTOR = 20  # at which a further story of the data is believed
 CLEAR_EVIDENCE = -np.log(FALSE_ALARM)  # the log Bayes factor for a story that has many forms

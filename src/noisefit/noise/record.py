@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import fft, ndimage
 
-from noisefit.checks import Array, Mask
+from noisefit.checks import Array, Indices, Mask
 from noisefit.linear.sweep import CHUNK, thinned
 from noisefit.noise import correlation
 from noisefit.noise.codes import missing_codes
@@ -20,13 +20,12 @@ from noisefit.noise.readings import Readings
 from noisefit.noise.rounding import rounding_step
 from noisefit.noise.scale import kurtosis, robust_std, with_interval
 from noisefit.noise.scales import bands_of, running_means, without_jumps
-from noisefit.noise.variance import VarianceLaw, counting_law, variance_law
+from noisefit.noise.variance import SAMPLE, VarianceLaw, counting_law, variance_law
 from noisefit.precision import ARITHMETIC
 
 GROWTH = 1.5  # of the details' power from one scale to the next: white noise has one, a jump two
 BUSY = 4.0  # the growth of the details from one scale to the next, past which they are signal
-WINDOW = 15  # details, over which that growth is read
-MEAN_REACH = 4  # to each side, for a local mean: more would blur a peak, and fewer be noisy
+WINDOW = 15  # readings, over which that growth or a count's mean is taken
 SHORTEST = 32  # readings in which correlation is looked for
 
 
@@ -60,8 +59,13 @@ class RecordNoise:
         return float(np.sqrt(max(self.correlation.spectrum[0], self.run, 1)))
 
     def following(self, means: Array, t: Array) -> "RecordNoise":
-        """The same law, for a better estimate of the signal."""
-        variances = self.law(means, t) if self.law else self.variances
+        """The same law, for a better estimate of the signal.
+
+        That is averaged over a window, or a narrow peak would be discounted for its height.
+        """
+        averaged = ndimage.uniform_filter1d(means, WINDOW)
+        tied = np.searchsorted(t, t) + np.searchsorted(t, t, "right") - 1  # twice the middle one
+        variances = self.law(averaged[tied // 2], t) if self.law else self.variances
         return replace(self, variances=variances / variances.mean())
 
     def model(self, levels: Array) -> NoiseModel:
@@ -253,9 +257,10 @@ def uneven_noise(readings: Readings, step: float) -> tuple[VarianceLaw, Array] |
     rows = np.flatnonzero(quiet)
     if len(rows) < SHORTEST:
         return None
-    means = mean_around(readings.y, 0, MEAN_REACH)
+    reach = best_reach(readings.y)
+    means = mean_around(readings.y, 0, reach)
     # A detail's own readings stay out of its mean, or skewed noise would seem to follow it.
-    apart = mean_around(readings.y, ORDER // 2, MEAN_REACH + ORDER // 2)
+    apart = mean_around(readings.y, ORDER // 2, reach + ORDER // 2)
     squares = fine[rows] + least
     law = variance_law(squares, apart[rows], readings.t[rows], overlap=OVERLAP, span=means)
     if evenly_weighted(readings):
@@ -264,9 +269,16 @@ def uneven_noise(readings: Readings, step: float) -> tuple[VarianceLaw, Array] |
     return (law, means) if law else None
 
 
-def mean_around(y: Array, inner: int, outer: int) -> Array:
+def mean_around(y: Array, inner: int, outer: int, rows: Indices | None = None) -> Array:
     """The mean of the readings that are more than `inner` rows away, and at most `outer`."""
-    rows = np.arange(len(y))
+    rows = np.arange(len(y)) if rows is None else rows
     sums = np.r_[0, np.cumsum(y - y[0])]
     a, b, c, d = (np.clip(rows + k, 0, len(y)) for k in (-outer, -inner, inner + 1, outer + 1))
     return y[0] + (sums[b] - sums[a] + sums[d] - sums[c]) / (b - a + d - c)
+
+
+def best_reach(y: Array) -> int:
+    """The reach of the running mean that best predicts each reading from the others."""
+    rows = thinned(np.arange(len(y)), SAMPLE)
+    reaches = [2**k for k in range(1, min(len(y).bit_length() - 2, 9))]
+    return min(reaches, key=lambda r: np.var(y[rows] - mean_around(y, 0, r, rows)))

@@ -11,7 +11,7 @@ from scipy.special import betaln, logsumexp, softmax
 
 from noisefit.checks import Array, Mask
 from noisefit.linear.sweep import thinned
-from noisefit.noise.conventions import CLEAR_EVIDENCE
+from noisefit.noise.conventions import CLEAR_EVIDENCE, RARE
 from noisefit.noise.scale import CUT
 from noisefit.precision import ACCUMULATED_ERROR, ARITHMETIC, ROUNDING_ERROR
 from noisefit.ties import tie_labels
@@ -98,6 +98,8 @@ def variance_law(
 
     to_signal, to_place = np.split(softmax(gains), [len(of_signal)])
     by_mean, by_place = to_signal @ of_signal, to_place @ np.reshape(of_place, (-1, len(spots)))
+    # The few faintest readings cannot fix how steeply the law falls, and would outweigh the rest.
+    by_mean = np.maximum(by_mean, np.quantile(np.interp(means[rows], table, by_mean), RARE))
     follows = "the signal" if to_signal.sum() > 0.5 else "the position"
     by_mean, by_place = (np.maximum(a, a.max() + np.log(QUIETEST)) for a in (by_mean, by_place))
     law = VarianceLaw(table, by_mean, spots, by_place, follows)

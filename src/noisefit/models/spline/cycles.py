@@ -9,10 +9,9 @@ import numpy as np
 from noisefit.checks import Array
 from noisefit.linear.sweep import thinned
 from noisefit.models.spline import periodogram
-from noisefit.models.spline.periodogram import FEWEST_TURNS, tapered_power
+from noisefit.models.spline.periodogram import FEWEST_TURNS, HARMONIC_ALARM, tapered_power
 from noisefit.models.spline.sinusoids import NO_CYCLES, Cycles, refitted, steady
 from noisefit.models.spline.wander import HELD, wandering
-from noisefit.noise.conventions import LAX_ALARM
 from noisefit.noise.readings import Readings
 
 MOST_CYCLES = 10  # cycles. More are the harmonics of something sharp, which a spline fits better.
@@ -74,6 +73,6 @@ def harmonics(turns: Array, power: Array) -> Array:
     for each in np.outer(np.sort(turns), range(2, MOST_CYCLES)).ravel():
         peak = round(2 * each)
         new = peak <= len(power) and np.abs(np.subtract(found, each)).min() > periodogram.NEAR
-        if new and periodogram.chance(power, min(peak, len(power) - 1)) < LAX_ALARM:
+        if new and periodogram.chance(power, min(peak, len(power) - 1)) < HARMONIC_ALARM:
             found.append(min(each, (len(power) - 1) / 2))
     return np.array(found[len(turns) : MOST_CYCLES])

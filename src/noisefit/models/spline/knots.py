@@ -8,7 +8,7 @@ from scipy.special import chdtri
 
 from noisefit.checks import Array, Mask
 from noisefit.models.spline.gaps import long_gaps
-from noisefit.noise.conventions import FEWEST, LAX_ALARM
+from noisefit.noise.conventions import FEWEST
 from noisefit.noise.differences import OVERLAP, details
 from noisefit.noise.readings import Readings
 
@@ -18,6 +18,7 @@ MOST_KNOTS = 600_000  # knots, which bounds the memory
 GRADING = 2  # neighbours to each side that are halved with an interval, so widths change gently
 FEW_RUNS = 16  # this many runs of readings are always resolved, however the times cluster
 
+KNOT_ALARM = 0.005  # of each test at each scale. One costs time, and no accuracy.
 RECOVERABLE = 1.5  # mean square, over the noise's, below which details are past recovering
 CEILING = 10.0  # on one square's part in a run's, lest a lone jump mark a long run
 STARK = 6.0  # noise levels, past which a detail may be a jump, and gets twice the knots
@@ -46,7 +47,7 @@ def layers(readings: Readings) -> list[Layer]:
 
 def stand_out(squares: Array) -> Mask:
     """Mark the squared details that are too large for noise: alone, or in runs of 8, 64, ..."""
-    marked = squares > chdtri(1, LAX_ALARM / len(squares))
+    marked = squares > chdtri(1, 10 * KNOT_ALARM / len(squares))
     sums = np.minimum(squares, CEILING)
     sizes = np.broadcast_to(1, len(squares))
     while len(sums) > 1:
@@ -54,7 +55,7 @@ def stand_out(squares: Array) -> Mask:
         sums = np.add.reduceat(sums, starts)
         sizes = np.add.reduceat(sizes, starts)
         dof = sizes[0] / OVERLAP
-        found = sums / sizes > max(chdtri(dof, LAX_ALARM / len(sums)) / dof, RECOVERABLE)
+        found = sums / sizes > max(chdtri(dof, KNOT_ALARM / len(sums)) / dof, RECOVERABLE)
         if found.any():
             marked |= np.repeat(found, sizes)
     return marked

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.fft import next_fast_len, rfft
+from scipy.special import gammaincc
 
 from noisefit.checks import Array
 from noisefit.noise.conventions import FALSE_ALARM
@@ -9,8 +10,10 @@ from noisefit.noise.readings import Readings
 from noisefit.precision import NEGLIGIBLE, TINY
 
 FEWEST_TURNS = 8  # a slower cycle is hard to tell from the trend, and cheap for a spline
+HARMONIC_ALARM = 0.01  # chance of finding a given harmonic in noise
 NEAR = 3  # turns to each side of a peak that it may leak into
 FAR = 60  # turns to each side, at most, from which the background is read
+HARMONICS = 6  # as many as a year of monthly readings has
 STEADY = 0.4  # share of a peak's power that one sinusoid must explain; a burst's is lower
 PEAKS = 4  # tried at each step, since a cycle may stand beside a taller, broader hump
 
@@ -41,7 +44,24 @@ def clear_peaks(power: Array, known: Array) -> list[int]:
     heights = power[j] / np.exp(blocks / sizes)[j // FAR]
     tallest = j[np.argsort(heights)[: -PEAKS - 1 : -1]] if j.size else j
     tallest = sorted(tallest.tolist(), key=lambda peak: -power[peak])
-    return [peak for peak in tallest if len(power) * chance(power, peak) < FALSE_ALARM]
+    test = chance if known.size else with_harmonics
+    return [peak for peak in tallest if len(power) * test(power, peak) < FALSE_ALARM]
+
+
+def with_harmonics(power: Array, peak: int) -> float:
+    """The `chance` of a peak alone or, by Fisher's method, together with its first multiples.
+
+    It may itself be the second harmonic of a fainter cycle. But it must lead them, or it is more
+    likely a late harmonic of something slow.
+    """
+    found = [chance(power, peak)]
+    leads = found[0] < HARMONIC_ALARM and power[peak] >= power[peak // 2 :].max()
+    for base in (peak, peak / 2) if leads else ():
+        places = np.rint(base * np.arange(1, HARMONICS + 1)).astype(int)
+        places = places[(places > 4 * NEAR) & (places <= len(power))].clip(max=len(power) - 1)
+        logs = np.log([chance(power, each) + TINY for each in places])
+        found.append(gammaincc(len(logs), -logs.sum()))
+    return len(found) * min(found)
 
 
 def chance(power: Array, peak: int) -> float:
