@@ -102,3 +102,9 @@ def test_groups_whose_means_zigzag_keep_their_mean():
     t, y = pigs.t[~pigs.hidden], pigs.y[~pigs.hidden]
     errors = y - nf.smooth(y, t=t).fitted
     assert abs(errors.mean()) < 3 * errors.std() / np.sqrt(len(y))
+
+
+def test_a_random_walk_is_not_all_counted_in_the_noise(rng):
+    walks = rng.normal(size=(40, 100)).cumsum(axis=1)
+    levels = [nf.estimate_noise(rng.normal(walk, 0.2)) for walk in walks]
+    assert np.mean(levels) < 0.55

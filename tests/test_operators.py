@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import signal, sparse
 from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
 from scipy.sparse.linalg import LinearOperator, aslinearoperator, lsqr
@@ -456,3 +456,15 @@ def test_memory_does_not_grow_with_the_steps():
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.25 * peaks[0]
+
+
+@pytest.mark.parametrize("rows", [400, 900])
+@pytest.mark.parametrize("L", [None, nf.difference(300, sparse=True)])
+def test_a_running_sum_in_correlated_noise_is_solved_as_its_matrix_is(rows, L):
+    A = 1.0 * (np.linspace(0, 1, rows)[:, None] > np.linspace(0, 1, 300))
+    x = np.hanning(300)
+    white = np.random.default_rng(0).normal(size=rows)
+    b = A @ x + signal.lfilter([1], [1, -0.6], white)
+    fit, exact = (nf.solve(M, b, L=L, progress=False) for M in (aslinearoperator(A), A))
+    assert fit.noise.correlation > 0.4
+    assert np.linalg.norm(fit.x - x) < 1.3 * np.linalg.norm(exact.x - x)

@@ -53,7 +53,8 @@ def stationary_response(cosines: Cosines, densities: Densities, outside: Array) 
     variance = density @ cosines.inside
     # Taking the range out of the noise moves power to wherever the singular vectors reach.
     taken = np.minimum(cosines.inside.sum(axis=1) / cosines.widths, 1)
-    seen = (1 - taken) * density + variance @ cosines.inside.T / cosines.widths
+    each = variance / cosines.inside.sum(axis=0)  # a node of an operator stands for many vectors
+    seen = (1 - taken) * density + each @ cosines.inside.T / cosines.widths
     return Response(
         rho=density @ (np.cos(cosines.omega) * cosines.shares),
         floored=floors > 0,

@@ -84,7 +84,7 @@ def try_colours(prior: Prior, data: Data, summary: Summary) -> None:
     exact = (data.outside < ROUNDING) & (bound.spectrum.spare > 0)
     data = some(data, ~exact)
     # A probe's luck could favour a colour, so the residuals must agree, if no fit can hide it.
-    if isinstance(bound, BoundOperator) and bound.spectrum.spare > bound.spectrum.samples / 4:
+    if isinstance(bound, BoundOperator) and bound.spectrum.spare > bound.spectrum.samples / 2:
         data = some(data, residuals.looks_correlated(bound, summary.lam)[data.columns])
     if data.columns.size:
         data = some(data, prior.log_bayes_factor(data) > WORTH_WEIGHING)

@@ -183,10 +183,14 @@ class Column:
         if len(z) >= MANY_ROWS and harmless(z[slight], len(z)):
             marked &= ~slight
         if marked.any() and (doubtful := marked & ~self.breaks()).any():
-            lams = np.full_like(self.first.lam, self.lam / ROUGHER)
-            left = Scatter(self.first.bound, lams).errors[self.rows, self.j]
+            left = self.unweighted_errors(self.lam / ROUGHER)
             marked &= ~doubtful | (left * self.errors > UNEXPLAINED * self.errors**2)
         return marked & (abs(np.sign(z[marked]).sum()) <= ONE_SIDED * len(z) + np.sqrt(len(z)) / 4)
+
+    def unweighted_errors(self, lam: float) -> Array:
+        """Those of the fit at `lam` to the rows as they were given."""
+        lams = np.full_like(self.first.lam, lam)
+        return Scatter(self.first.bound, lams).errors[self.rows, self.j]
 
     def breaks(self) -> Mask:
         """Mark the rows that continue neither the line before them nor the one after."""
@@ -240,7 +244,7 @@ def vetted(column: Column) -> Column:
         return column
     even = copy(column)
     even.law, even.variances = None, np.ones(len(kept))
-    even.errors = column.first.errors[column.rows, column.j]
+    even.errors = column.unweighted_errors(column.lam)  # so that only the weights differ
     if even.dropped.any():
         refit_together([even])
     # A fit that the penalty shrinks as a whole has no mean to keep.
