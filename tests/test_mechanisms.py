@@ -7,7 +7,8 @@ from scipy import ndimage
 from skimage import data
 
 import noisefit as nf
-from noisefit.studies import photographs
+from noisefit.studies import families, photographs
+from noisefit.studies.race import race
 
 
 @pytest.fixture
@@ -108,3 +109,14 @@ def test_a_random_walk_is_not_all_counted_in_the_noise(rng):
     walks = rng.normal(size=(40, 100)).cumsum(axis=1)
     levels = [nf.estimate_noise(rng.normal(walk, 0.2)) for walk in walks]
     assert np.mean(levels) < 0.55
+
+
+def test_a_texture_that_no_shape_fits_is_not_taken_for_grain():
+    photo = dict(photographs.album(False, 96))["gravel, disc 4"]
+    assert nf.solve(nf.Blur(photo.psf, photo.image.shape), photo.image).noise.correlation == 0
+
+
+def test_a_shelf_deep_in_the_spectrum_is_noise_and_no_plateau_of_signal():
+    entries = families.coloured(families.FILTERED)
+    sums = [each for each in entries if each.name.startswith("integral")]
+    assert np.mean(race(sums, ["auto"], 12).auto > 3) < 0.105
