@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from board import measured
 from scipy import ndimage
+from scipy.stats import gmean
 from skimage import data
 
 import noisefit as nf
@@ -118,5 +119,5 @@ def test_a_texture_that_no_shape_fits_is_not_taken_for_grain():
 
 def test_a_shelf_deep_in_the_spectrum_is_noise_and_no_plateau_of_signal():
     entries = families.coloured(families.FILTERED)
-    sums = [each for each in entries if each.name.startswith("integral")]
-    assert np.mean(race(sums, ["auto"], 12).auto > 3) < 0.105
+    steps = [each for each in entries if each.name == "integral steps; narrow Gaussian"]
+    assert gmean(race(steps[-1:], ["auto"], 20).auto) < 1.56

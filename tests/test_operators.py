@@ -22,6 +22,7 @@ from noisefit.models.operator.bound import BoundOperator
 from noisefit.models.select import bind
 from noisefit.problems import classical
 from noisefit.problems.rays import body, tomography
+from noisefit.studies import scans
 from noisefit.studies.scans import Scan, oracle, walked
 
 SIDE = 18
@@ -468,3 +469,10 @@ def test_a_running_sum_in_correlated_noise_is_solved_as_its_matrix_is(rows, L):
     fit, exact = (nf.solve(M, b, L=L, progress=False) for M in (aslinearoperator(A), A))
     assert fit.noise.correlation > 0.4
     assert np.linalg.norm(fit.x - x) < 1.3 * np.linalg.norm(exact.x - x)
+
+
+def test_a_smooth_object_seen_from_few_angles_is_not_alternating_noise():
+    (scan,) = [s for s in scans.held_out() if s.name == "cloud, few" and s.level == 0.003]
+    fit = nf.solve(aslinearoperator(scan.problem.A), scan.b, progress=False)
+    assert fit.noise.correlation == 0
+    assert fit.noise_std == pytest.approx(scan.problem.noise_std(scan.level), rel=0.5)

@@ -96,4 +96,6 @@ def try_colours(prior: Prior, data: Data, summary: Summary) -> None:
         lam = summary.lam.copy()
         lam[data.columns] = coloured.lam
         genuine &= (coloured.rho == 0) | ~residuals.in_few_rows(bound, lam)[data.columns]
+    if isinstance(bound, BoundOperator):  # fine detail that no step has reached alternates too
+        genuine &= coloured.rho >= 0
     overwrite(summary, data.columns[genuine], some(coloured, genuine))
