@@ -1,7 +1,6 @@
 """What counts as unlikely, clear, few or settled, in every judgement of noise.
 
-These are conventions, and were not fitted to any data. A test that needs such a number takes it
-from here, so that all the tests err about equally.
+A test that needs such a number takes it from here, so that all the tests err about equally.
 """
 
 import numpy as np

@@ -28,7 +28,7 @@ from noisefit.ties import tie_labels
 
 MOST_VALUES = 20_000_000
 MOST_COLUMNS = 10_000
-BLURRED = 16  # different times, which are too many to treat as tied
+MOST_TIED = 16  # different times, which are too many to treat as tied
 # Beyond this many lengths of the record from zero, as with seconds since 1970, the last digits of
 # a time may be all that tells one reading from the next, so they are not put down to rounding.
 FURTHEST = 10_000
@@ -94,7 +94,7 @@ class Record:
 
 def resolvable(t: NDArray[Any], positions: Array) -> None:
     """Refuse many different times that the record's length would blur into one."""
-    different = np.flatnonzero(t[1:] > t[:-1])[::BLURRED]
+    different = np.flatnonzero(t[1:] > t[:-1])[::MOST_TIED]
     crowded = np.diff(positions[different]) < 2.0**-FINEST
     if crowded.any():
         raise ValueError(
