@@ -70,9 +70,16 @@ class RecordNoise:
 
     def model(self, levels: Array) -> NoiseModel:
         """What users see, given the level between the ends of its interval."""
-        marks = self.outliers, self.copies, np.zeros_like(self.copies)
-        found = self.factors, *marks, self.correlation.rho, self.follows
-        return NoiseModel(float(levels[1]), levels[::2], *found)
+        return NoiseModel(
+            level=float(levels[1]),
+            interval=levels[::2],
+            weights=self.factors,
+            outliers=self.outliers,
+            copies=self.copies,
+            clipped=np.zeros_like(self.copies),
+            correlation=self.correlation.rho,
+            follows=self.follows,
+        )
 
     def levels(self, level: float, dof: float) -> Array:
         """A `level` read from so many `dof` between the ends of its interval, with every doubt."""

@@ -23,7 +23,7 @@ WINDOW_SIDE = 32  # of a window
 CHANCE_JUMPS = 0.003  # the share of the moves of white Gaussian noise that pass for jumps
 
 
-def bands_of(readings: Readings, innocent: float, least: float = 0.0) -> Bands:
+def bands_of(readings: Readings, innocent: float, least: float) -> Bands:
     """No times may tie. Differences no larger than `innocent` are never put down to signal.
 
     A band whose level is below the `least` has no power.

@@ -71,10 +71,16 @@ def posterior(
             given = np.broadcast_to(noise_std, shown.shape)[data.columns]
             contradicted[data.columns] = heed_given(prior, data, summary, given, not white)
     risk = Risk(sigma, summary.risk)
-    lam = lams[risk(lams).argmin(axis=0)]
     levels = summary.levels if noise_std is None else noise_std * np.ones_like(summary.levels)
     return Posterior(
-        risk, lam, levels[1], levels[::2], summary.rho, shown, contradicted, summary.mixtures
+        risk=risk,
+        lam=lams[risk(lams).argmin(axis=0)],
+        noise_std=levels[1],
+        noise_interval=levels[::2],
+        rho=summary.rho,
+        shown=shown,
+        contradicted=contradicted,
+        mixtures=summary.mixtures,
     )
 
 

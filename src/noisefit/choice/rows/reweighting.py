@@ -244,9 +244,10 @@ def vetted(column: Column) -> Column:
         return column
     even = copy(column)
     even.law, even.variances = None, np.ones(len(kept))
-    even.errors = column.unweighted_errors(column.lam)  # so that only the weights differ
     if even.dropped.any():
         refit_together([even])
+    else:
+        even.errors = column.unweighted_errors(column.lam)  # so that only the weights differ
     # A fit that the penalty shrinks as a whole has no mean to keep.
     return even if abs(even.errors[kept] @ even.roots[kept]) < error / MOVED else column
 
